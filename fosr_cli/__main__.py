@@ -1,0 +1,3 @@
+from fosr_cli.cli.main import main
+
+main()

@@ -1,0 +1,186 @@
+"""The Python API. The commands are a thin layer over it."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from fosr_cli import progress
+from fosr_cli.adapters import as_table
+from fosr_cli.arrays import NO_PAIRS, Array, offsets
+from fosr_cli.components import Components
+from fosr_cli.errors import DataError, OptionError
+from fosr_cli.graph import UNWEIGHTED, Edit, Graph
+from fosr_cli.patch import Relation, choose_relation_value, relation_column
+from fosr_cli.result import Result, Run
+from fosr_cli.rewiring import plan_edit
+from fosr_cli.settings import Settings, check_shared
+from fosr_cli.spectral.diagnosis import Diagnosis, diagnose_graph
+from fosr_cli.spectral.eigensolver import fiedler
+from fosr_cli.table import Table
+from fosr_cli.weights import new_weights, weight_column, weighted_pairs
+
+
+def read(path: str | PathLike[str], format: str | None = None, **options: Any) -> Table:
+    """Read a graph file or dataset, to pass to the other functions.
+
+    `format` is the command line's `--from`. The options are `delimiter`, `header`, `comments`,
+    `columns`, `encoding` and `num_nodes`. A path passed in place of a graph is read with none.
+    """
+    from fosr_cli import formats
+
+    return formats.read(path, format, **options)
+
+
+def rewire(
+    graph: Any, k: int | None = None, method: str = "fosr", *, num_nodes: int | None = None, **options: Any
+) -> Result:
+    """Add edges to a graph to widen its bottlenecks.
+
+    Parameters
+    ----------
+    graph
+        A NetworkX graph, a SciPy sparse matrix, a (2, E) `edge_index`, a path, or what `read` returns.
+    k
+        Edges to add: 10 by default, and fewer if fewer fit.
+    method
+        A name that `fosr rewire --method` takes.
+    num_nodes
+        With an `edge_index`, the node count if it is above the largest index plus one.
+    **options
+        The flags of `fosr rewire`, with underscores: `seed`, `target_gap`, `components`, `weight`,
+        `merge`, `new_weight`, `relation_name`, `relation_value`, `jobs`, and the method's own.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> result = rewire(nx.path_graph("abcdef"), k=1)
+    >>> len(result.added), result.after.gap > result.before.gap
+    (1, True)
+    """
+    return rewire_tables([as_table(graph, num_nodes)], Settings.of(method, {"k": k, **options}))[0]
+
+
+def rewire_many(
+    graphs: Iterable[Any],
+    k: int | None = None,
+    method: str = "fosr",
+    *,
+    num_nodes: Iterable[int] | None = None,
+    **options: Any,
+) -> list[Result]:
+    """Rewire many graphs on all cores. Each gets the edges that `rewire` would give it alone.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> [len(result.added) for result in rewire_many([nx.path_graph(3), nx.path_graph(9)], k=2)]
+    [1, 2]
+    """
+    settings = Settings.of(method, {"k": k, **options})
+    graphs = list(graphs)
+    counts: list[Any] = [None] * len(graphs) if num_nodes is None else list(num_nodes)
+    if len(counts) != len(graphs):
+        raise OptionError(f"num_nodes has {len(counts)} counts for {len(graphs)} graphs")
+    tables = [as_table(graph, count, f"graph {index}") for index, (graph, count) in enumerate(zip(graphs, counts))]
+    return rewire_tables(tables, settings) if tables else []
+
+
+def diagnose(
+    graph: Any, *, weight: str | None = None, merge: str | None = None, num_nodes: int | None = None
+) -> Diagnosis:
+    """Return the spectral gap, the Cheeger bounds and the best cut.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> found = diagnose(nx.barbell_graph(5, 0))
+    >>> round(found.conductance.exact, 4), found.side.tolist().count(True)
+    (0.0476, 5)
+    """
+    return next(diagnose_members(_single(graph, num_nodes), weight, merge))
+
+
+def spectral_gap(
+    graph: Any, *, weight: str | None = None, merge: str | None = None, num_nodes: int | None = None
+) -> float:
+    """Return the normalised Laplacian's second-smallest eigenvalue, exactly 0 if the graph is disconnected.
+
+    Examples
+    --------
+    >>> round(spectral_gap([[0, 1, 2], [1, 2, 3]]), 6)
+    0.5
+    """
+    analysed = graph_of([_single(graph, num_nodes)], weight, merge)
+    return fiedler(analysed).gap if len(Components.of(analysed).ranked) == 1 < analysed.num_nodes else 0.0
+
+
+def diagnose_members(table: Table, weight: str | None, merge: str | None) -> Iterator[Diagnosis]:
+    graph = graph_of([table], weight, merge)
+    for index in range(graph.num_members):
+        yield diagnose_graph(graph.member(index), table.member_name(index))
+
+
+def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | None = None) -> Graph:
+    """Return the simple undirected graph that is analysed, with every table's members in order."""
+    if weight is not None or merge is not None:
+        check_shared({"weight": weight, "merge": merge})
+    if len(tables) == 1:
+        return Graph.from_pairs(tables[0].ptr, *weighted_pairs(tables[0], weight, merge))
+    pairs, weights = zip(*(weighted_pairs(table, weight, merge) for table in tables))
+    ends = np.concatenate([table.ptr[1:] for table in tables])
+    counts = [len(table.ptr) - 1 for table in tables]
+    firsts = offsets(ends[offsets(counts)[1:] - 1])[:-1]
+    return Graph.from_pairs(
+        np.append(0, ends + np.repeat(firsts, counts)),
+        np.concatenate(pairs) + np.repeat(firsts, list(map(len, pairs)))[:, None],
+        np.concatenate(weights) if weight else UNWEIGHTED,
+    )
+
+
+def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
+    value = choose_relation_value(tables, settings.relation_name, settings.relation_value)
+    started = time.perf_counter()
+    graph = graph_of(tables, settings.weight, settings.merge)
+    weights = [_added_weights(table, settings) for table in tables]
+    units = None
+    if settings.weight is not None:
+        units = np.concatenate([_units(table, own, settings) for table, own in zip(tables, weights)])
+        graph = graph.in_units_of(units)
+    run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
+    results, start = [], 0
+    for table, own in zip(tables, weights):
+        members = range(start, start := start + len(table.ptr) - 1)
+        relation = Relation(relation_column(table, settings.relation_name), value)
+        results.append(Result(table, run, members, relation, own))
+    return results
+
+
+def _added_weights(table: Table, settings: Settings) -> tuple[str, Array] | None:
+    if not table.edge_names and settings.new_weight is None:
+        return None
+    name = weight_column(table, settings.weight)
+    values = None if name is None else new_weights(table, name, settings.new_weight)
+    if name is not None and values is not None:
+        return name, values
+    if settings.new_weight is not None and len(table.ends):
+        raise DataError(f"{table.name}: --new-weight needs a weight column; name one with --weight")
+    return None
+
+
+def _units(table: Table, weights: tuple[str, Array] | None, settings: Settings) -> Array:
+    """Return what an added edge will weigh when the output is read with the same options."""
+    if weights is None:
+        return np.ones(len(table.ptr) - 1)
+    if (weights[1] <= 0).any():
+        raise DataError(f"{table.name}: the median weight is not positive; pass --new-weight")
+    return weights[1].astype(float) * (2 if settings.merge == "sum" and table.lists_both_ways() else 1)
+
+
+def _single(graph: Any, num_nodes: int | None) -> Table:
+    table = as_table(graph, num_nodes)
+    if len(table.ptr) > 2:
+        raise DataError(f"{table.name} holds {len(table.ptr) - 1:,} graphs, and this function takes one")
+    return table

@@ -1,0 +1,67 @@
+"""Hot loops that Numba compiles once there is enough work to pay for loading it.
+
+Loading Numba takes over half a second, so tiny jobs run the same functions as plain Python. Kernels
+use neither fastmath nor BLAS, which makes the two ways agree to the last bit. They are serial and
+release the GIL, because `parallel=True` breaks the forked workers of data loaders.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from fosr_cli import progress
+
+# About as many loop steps as Python runs in half the time that Numba takes to load.
+interpreted_steps_left = 1_000_000.0
+_lock = threading.RLock()
+
+
+class kernel:
+    """Decorator for a hot loop. Kernels call each other directly; other code goes through `sized`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.plain = function
+        self._dispatcher: Any = None
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.plain(*arguments)
+
+    def sized(self, steps: float) -> Callable[..., Any]:
+        """Return the quickest form of the function for a call of about `steps` loop steps."""
+        global interpreted_steps_left
+        interpreted_steps_left -= steps
+        return self.plain if interpreted_steps_left > 0 else self._dispatcher or self._load()
+
+    @property
+    def _numba_type_(self) -> Any:
+        # Numba asks for this when one kernel calls another.
+        return self._load()._numba_type_
+
+    def _load(self) -> Any:
+        with _lock:
+            if self._dispatcher is None:
+                compile_lazily = _numba_decorator()
+                try:
+                    self._dispatcher = compile_lazily(self.plain, cache=True)
+                except RuntimeError:  # No cache folder is writable.
+                    self._dispatcher = compile_lazily(self.plain)
+        return self._dispatcher
+
+
+@functools.cache
+def _numba_decorator() -> Callable[..., Any]:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, started: Any) -> None:
+            for announce in progress.on_compile:
+                announce()
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)

@@ -1,0 +1,220 @@
+"""The outcome of a rewiring. Everything in it is worked out on first use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fosr_cli import progress
+from fosr_cli.arrays import Array, offsets
+from fosr_cli.components import Components
+from fosr_cli.errors import OptionError
+from fosr_cli.graph import Edit, Graph
+from fosr_cli.patch import Patch, Relation, make_patch
+from fosr_cli.rewiring import confined, scope
+from fosr_cli.settings import Settings
+from fosr_cli.spectral.diagnosis import Diagnosis, Gaps, diagnose_graph, member_gaps
+from fosr_cli.spectral.follow import reaches, trace
+from fosr_cli.table import Table
+
+
+@dataclass(eq=False)
+class Run:
+    """One run of a method over a graph, or over many as the members of one."""
+
+    settings: Settings
+    graph: Graph  # Weighted in units of the added edges.
+    units: Array | None  # Each member's unit, if weights are in use.
+    edit: Edit
+    seconds: float
+
+    @cached_property
+    def rewired(self) -> Graph:
+        return self.graph.edited(self.edit)
+
+    @cached_property
+    def added_ptr(self) -> Array:
+        return self._by_member(self.edit.added)
+
+    @cached_property
+    def removed_ptr(self) -> Array:
+        return self._by_member(self.edit.removed)
+
+    def _by_member(self, pairs: Array) -> Array:
+        return offsets(np.bincount(self.graph.member_of(pairs[:, 0]), minlength=self.graph.num_members))
+
+    @cached_property
+    def gaps_before(self) -> Gaps:
+        return member_gaps(self.graph, self.settings.jobs)
+
+    @cached_property
+    def gaps_after(self) -> Gaps:
+        return member_gaps(self.rewired, self.settings.jobs)
+
+    @cached_property
+    def confined(self) -> Array:
+        """Marks the members in which only the largest component was rewired."""
+        return confined(Components.of(self.graph).counts, self.settings)
+
+    def working_gaps(self, gaps: Gaps) -> Array:
+        """Return each member's gap where the method worked."""
+        return np.where(self.confined, gaps.of_largest, gaps.of_whole)
+
+    @cached_property
+    def missed(self) -> Array:
+        """The members that fell short of the target gap."""
+        target = self.settings.target_gap
+        if target is None:
+            return np.empty(0, int)
+        return np.flatnonzero([not reaches(gap, target) for gap in self.working_gaps(self.gaps_after)])
+
+    def diagnose(self, graph: Graph, member: int, name: str) -> Diagnosis:
+        graph = graph.member(member)
+        if self.units is not None:
+            graph = graph.in_units_of(1 / self.units[member : member + 1])
+        return diagnose_graph(graph, name)
+
+    def edit_of(self, start: int, stop: int) -> Edit:
+        """Return the part of the edit for a run of members, with nodes counted from 0."""
+        edit, graph = self.edit, self.graph
+        if stop - start == graph.num_members:
+            return edit
+        first = graph.ptr[start]
+        added = slice(self.added_ptr[start], self.added_ptr[stop])
+        removed = edit.removed
+        if len(removed):
+            removed = removed[self.removed_ptr[start] : self.removed_ptr[stop]] - first
+        columns = {
+            name: (on_old[graph.indptr[first] // 2 : graph.indptr[graph.ptr[stop]] // 2], on_added[added])
+            for name, (on_old, on_added) in edit.columns.items()
+        }
+        return Edit(edit.added[added] - first, removed, columns)
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """A rewired graph. The input is never changed."""
+
+    table: Table
+    run: Run
+    members: range  # The table's members within the run.
+    relation: Relation
+    weights: tuple[str, Array] | None  # The weight column, and each member's value for added edges.
+    _patch: Patch | None = None
+
+    @property
+    def edit(self) -> Edit:
+        return self.run.edit_of(self.members.start, self.members.stop)
+
+    @property
+    def patch(self) -> Patch:
+        if self._patch is None:
+            edit = self.edit
+            graph = self.run.graph.members(self.members.start, self.members.stop) if edit.columns else None
+            self._patch = make_patch(self.table, edit, self.relation, self.weights, graph)
+        return self._patch
+
+    @property
+    def added(self) -> Any:
+        """The new pairs in the order chosen: a list of label pairs, or for arrays a (count, 2) array."""
+        return self.table.label_pairs(self.edit.added)
+
+    @property
+    def removed(self) -> Any:
+        """The pairs taken out, like `added`."""
+        return self.table.label_pairs(self.edit.removed)
+
+    @cached_property
+    def graph(self) -> Any:
+        """The same kind of object as went in, rewired and with the relation."""
+        return self.table.patched(self.patch)
+
+    @property
+    def edge_index(self) -> Any:
+        """(2, E) node numbers: the input's edges, then the added ones."""
+        return self.table.edge_index(self.patch)
+
+    @property
+    def edge_type(self) -> Any:
+        """The relation of each column of `edge_index`."""
+        return self.table.edge_type(self.patch, self.relation.name)
+
+    @property
+    def seconds(self) -> float:
+        """The time spent choosing edges. Graphs rewired together share it by size."""
+        return self.run.seconds * self.table.num_nodes / self.run.graph.num_nodes
+
+    @cached_property
+    def before(self) -> Diagnosis:
+        return self.run.diagnose(self.run.graph, self._only_member(), self.table.name)
+
+    @cached_property
+    def after(self) -> Diagnosis:
+        if not len(self.edit.added) + len(self.edit.removed):
+            return self.before
+        return self.run.diagnose(self.run.rewired, self._only_member(), self.table.name)
+
+    @property
+    def reached_target(self) -> bool:
+        """False if `target_gap` was given and missed."""
+        return not any(member in self.members for member in self.run.missed.tolist())
+
+    def save(self, path: Any, to: str | None = None) -> list[str]:
+        """Write a graph that was read from a file, and return notes on anything the format cannot hold."""
+        from fosr_cli.formats.output import Output
+
+        with Output(path, to, self.table) as output:
+            return output.write(self.table, self.patch)
+
+    def report(self) -> Iterator[dict[str, Any]]:
+        """Yield the record that `--report` writes, one for each graph."""
+        run, settings, single = self.run, self.run.settings, len(self.members) == 1
+        with progress.task("Writing the report", len(self.members)) as task:
+            for index, member in enumerate(self.members):
+                name = self.table.member_name(index)
+                before = self.before if single else run.diagnose(run.graph, member, name)
+                after = self.after if single else run.diagnose(run.rewired, member, name)
+                yield {
+                    "method": settings.method.name,
+                    **settings.parameters,
+                    "k": settings.k,
+                    "target_gap": settings.target_gap,
+                    "components": "largest" if run.confined[member] else "all",
+                    "weight": settings.weight,
+                    "seed": settings.seed,
+                    "added": int(run.added_ptr[member + 1] - run.added_ptr[member]),
+                    "removed": int(run.removed_ptr[member + 1] - run.removed_ptr[member]),
+                    "seconds": run.seconds * before.nodes / run.graph.num_nodes,
+                    "before": before.to_dict() | {"name": name},
+                    "after": after.to_dict() | {"name": name},
+                }
+                task.done += 1
+
+    def trace(self) -> Iterator[dict[str, Any]]:
+        """Yield the row that `--trace` writes for each added edge."""
+        run = self.run
+        check_traceable(run.settings)
+        for index, member in enumerate(self.members):
+            graph, added = run.graph.member(member), run.edit_of(member, member + 1).added
+            inside = scope(Components.of(graph), run.settings)
+            steps = trace(graph.subgraph(inside), offsets(inside)[added]) if len(added) else []
+            for (source, target), step in zip(self.table.label_pairs(added + self.table.ptr[index]), steps):
+                row = {"graph": self.table.member_name(index), "source": source, "target": target}
+                yield row | step._asdict()
+
+    def _only_member(self) -> int:
+        if len(self.members) > 1:
+            raise OptionError("a dataset has one diagnosis for each graph; use report()")
+        return self.members.start
+
+    def __repr__(self) -> str:
+        edit = self.edit
+        method = self.run.settings.method.name
+        return f"<Result of {method}: {len(edit.added)} edges added, {len(edit.removed)} removed>"
+
+
+def check_traceable(settings: Settings) -> None:
+    if settings.removes_edges:
+        raise OptionError("--trace follows added edges, so it does not apply when edges are removed")

@@ -1,0 +1,1 @@
+"""The spectral gap, its eigenvector, and what follows from them."""
