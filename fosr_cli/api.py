@@ -1,23 +1,24 @@
 """The Python API. The commands are a thin layer over it."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from fosr_cli import progress
 from fosr_cli.adapters import as_table
-from fosr_cli.arrays import NO_PAIRS, Array, offsets
+from fosr_cli.arrays import Array, offsets
 from fosr_cli.components import Components
 from fosr_cli.errors import DataError, OptionError
-from fosr_cli.graph import UNWEIGHTED, Edit, Graph
+from fosr_cli.graph import UNWEIGHTED, Graph
+from fosr_cli.parallel import map_chunks
 from fosr_cli.patch import Relation, choose_relation_value, relation_column
 from fosr_cli.result import Result, Run
 from fosr_cli.rewiring import plan_edit
 from fosr_cli.settings import Settings, check_shared
-from fosr_cli.spectral.diagnosis import Diagnosis, diagnose_graph
+from fosr_cli.spectral.diagnosis import Diagnosis, diagnose_each
 from fosr_cli.spectral.eigensolver import fiedler
 from fosr_cli.table import Table
 from fosr_cli.weights import new_weights, weight_column, weighted_pairs
@@ -84,7 +85,9 @@ def rewire_many(
     counts: list[Any] = [None] * len(graphs) if num_nodes is None else list(num_nodes)
     if len(counts) != len(graphs):
         raise OptionError(f"num_nodes has {len(counts)} counts for {len(graphs)} graphs")
-    tables = [as_table(graph, count, f"graph {index}") for index, (graph, count) in enumerate(zip(graphs, counts))]
+    tables = [
+        as_table(graph, count, f"graph {index}") for index, (graph, count) in enumerate(zip(graphs, counts))
+    ]
     return rewire_tables(tables, settings) if tables else []
 
 
@@ -100,7 +103,7 @@ def diagnose(
     >>> round(found.conductance.exact, 4), found.side.tolist().count(True)
     (0.0476, 5)
     """
-    return next(diagnose_members(_single(graph, num_nodes), weight, merge))
+    return diagnose_members(_single(graph, num_nodes), weight, merge)[0]
 
 
 def spectral_gap(
@@ -117,10 +120,11 @@ def spectral_gap(
     return fiedler(analysed).gap if len(Components.of(analysed).ranked) == 1 < analysed.num_nodes else 0.0
 
 
-def diagnose_members(table: Table, weight: str | None, merge: str | None) -> Iterator[Diagnosis]:
-    graph = graph_of([table], weight, merge)
-    for index in range(graph.num_members):
-        yield diagnose_graph(graph.member(index), table.member_name(index))
+def diagnose_members(
+    table: Table, weight: str | None, merge: str | None, jobs: int | None = None
+) -> list[Diagnosis]:
+    chunks, _ = map_chunks(diagnose_each, graph_of([table], weight, merge), jobs, "Diagnosing graphs")
+    return [one.named(table.member_name(index)) for index, one in enumerate(chain.from_iterable(chunks))]
 
 
 def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | None = None) -> Graph:
@@ -153,7 +157,9 @@ def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
     results, start = [], 0
     for table, own in zip(tables, weights):
         members = range(start, start := start + len(table.ptr) - 1)
-        relation = Relation(relation_column(table, settings.relation_name), value)
+        relation = Relation(
+            relation_column(table, settings.relation_name), value, bool(settings.relation_name)
+        )
         results.append(Result(table, run, members, relation, own))
     return results
 

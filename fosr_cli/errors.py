@@ -25,3 +25,10 @@ def flag(option: str) -> str:
 def missing_extra(extra: str, feature: str) -> str:
     """Say how to install an optional part."""
     return f'{feature} needs the {extra} extra. In a checkout of fosr, run: pip install ".[{extra}]"'
+
+
+def printable(text: str, limit: int = 200) -> str:
+    """Return text from a file so that a terminal shows it and does not obey it."""
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}...{text[-limit // 2 :]}"
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)

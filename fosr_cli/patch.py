@@ -1,6 +1,6 @@
 """An `Edit` spelled out in rows of a `Table`, following that table's habits."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from fosr_cli.table import Table, numbers
 class Relation(NamedTuple):
     name: str
     value: int
+    renamed: bool  # The user chose the name, so it holds in any format.
 
 
 @dataclass(eq=False)
@@ -23,6 +24,7 @@ class Patch:
     """Rows to append and to drop, and the values that go with them."""
 
     new: Array  # (rows, 2) node numbers
+    relation: Relation | None = None
     keep: Array | None = None  # Marks the old rows that stay; None for all.
     filled: dict[str, Array] = field(default_factory=dict)  # Existing columns: values on the new rows.
     created: dict[str, Array] = field(default_factory=dict)  # New columns: values on old, then new rows.
@@ -36,13 +38,14 @@ class Patch:
     def ends(self, table: Table) -> Array:
         return self.surviving(np.concatenate((table.ends, self.new)))
 
-    def extend(self, name: str, column: Array, blank: object = 0) -> Array:
+    def extend(self, name: str, column: Array) -> Array:
         """Return an existing column with the patch applied, in the same type."""
         tail = np.zeros((len(self.new), *column.shape[1:]), column.dtype)
         if name in self.filled:
-            tail.T[...] = self.filled[name]
-        elif column.dtype == object or blank:
-            tail[...] = blank or None
+            values = self.filled[name].reshape(tail.shape)
+            tail = values.astype(column.dtype.kind if column.dtype.kind in "US" else column.dtype)
+        elif column.dtype == object:
+            tail[...] = None
         return self.surviving(np.concatenate((column, tail)))
 
 
@@ -90,7 +93,9 @@ def make_patch(
         new, copies = new.take((0, 1, 1, 0), axis=1).reshape(-1, 2), 2
     elif len(new) and len(table.ends) > 1 and (table.ends[:, 0] >= table.ends[:, 1]).all():
         new = new[:, ::-1]  # A lower triangle stays one.
-    patch = Patch(new)
+    patch = Patch(new, relation)
+    for name, value in table.own_values().items():
+        patch.filled[name] = np.broadcast_to(value, (len(new), *value.shape))
     if len(edit.removed):
         patch.keep = locate(np.sort(pair_keys(edit.removed)), pair_keys(table.pairs)) < 0
     if weights is not None:
@@ -112,4 +117,8 @@ def make_patch(
 def _unused(name: str, table: Table) -> str:
     """Never overwrite a column: a second `curvature` becomes `curvature_2`."""
     taken = {own.lower().removeprefix("edge_") for own in table.edge_names}
+    return unique(name, taken)
+
+
+def unique(name: str, taken: Container[str]) -> str:
     return name if name not in taken else next(f"{name}_{i}" for i in count(2) if f"{name}_{i}" not in taken)

@@ -1,9 +1,10 @@
 """Progress reports from the library to whoever listens, such as the command line."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -11,6 +12,7 @@ class Task:
     description: str
     total: int | None
     done: int = 0
+    started: float = field(default_factory=time.monotonic)
 
 
 # A context variable, so that worker threads stay silent and their parent speaks for them.

@@ -163,10 +163,10 @@ class Result:
 
     def save(self, path: Any, to: str | None = None) -> list[str]:
         """Write a graph that was read from a file, and return notes on anything the format cannot hold."""
-        from fosr_cli.formats.output import Output
+        from fosr_cli.formats.output import Output, Staging
 
-        with Output(path, to, self.table) as output:
-            return output.write(self.table, self.patch)
+        with Staging() as staging:
+            return Output(staging, self.table, path, to).write(self.patch)
 
     def report(self) -> Iterator[dict[str, Any]]:
         """Yield the record that `--report` writes, one for each graph."""
@@ -187,8 +187,8 @@ class Result:
                     "added": int(run.added_ptr[member + 1] - run.added_ptr[member]),
                     "removed": int(run.removed_ptr[member + 1] - run.removed_ptr[member]),
                     "seconds": run.seconds * before.nodes / run.graph.num_nodes,
-                    "before": before.to_dict() | {"name": name},
-                    "after": after.to_dict() | {"name": name},
+                    "before": before.named(name).to_dict(),
+                    "after": after.named(name).to_dict(),
                 }
                 task.done += 1
 

@@ -24,7 +24,9 @@ SHARED = {
         _whole("jobs", 1),
         _whole("relation_value", 0, 2**31 - 1),
         Parameter("target_gap", float, valid=lambda gap: 0 < gap <= 2, expected="above 0 and at most 2"),
-        Parameter("new_weight", float, valid=lambda value: 1e-100 < value < 1e100, expected="finite and positive"),
+        Parameter(
+            "new_weight", float, valid=lambda value: 1e-100 < value < 1e100, expected="finite and positive"
+        ),
         Parameter("components", str, choices=("auto", "all", "largest")),
         Parameter("merge", str, choices=("sum", "max")),
         Parameter("weight", str, valid=bool, expected="a column's name"),
@@ -66,11 +68,15 @@ class Settings:
         for parameter in chosen.parameters:
             settings._take(parameter, given)
         for name in given.keys() - SHARED.keys() - settings.parameters.keys():
-            users = [other.name for other in METHODS.values() if any(p.name == name for p in other.parameters)]
+            users = [
+                other.name for other in METHODS.values() if any(p.name == name for p in other.parameters)
+            ]
             hint = f"; it goes with --method {' or '.join(users)}" if users else ", or to any other"
             raise OptionError(f"{flag(name)} does not apply to --method {method}{hint}")
         if settings.weight is not None and not chosen.weighted:
-            raise OptionError(f"--weight does not apply to --method {method}, which is defined without weights")
+            raise OptionError(
+                f"--weight does not apply to --method {method}, which is defined without weights"
+            )
         if settings.target_gap is not None and not (chosen.incremental and not settings.removes_edges):
             raise OptionError("--target-gap needs a method that only adds edges, one at a time; use -k")
         return settings

@@ -29,7 +29,6 @@ class Table:
     dataset = False
     absent: Array | None = None  # Marks rows that are no edge, such as a matrix's stored zeros.
     relation_name = "relation"
-    typed = True  # Whether an integer column can hold only integers.
 
     @property
     def num_nodes(self) -> int:
@@ -41,6 +40,13 @@ class Table:
 
     def edge_column(self, name: str) -> Array:
         raise KeyError(name)
+
+    def holds_only_integers(self, name: str) -> bool:
+        return self.edge_column(name).dtype.kind in "biu"
+
+    def own_values(self) -> dict[str, Array]:
+        """Return what the format's conventions put in some columns of every added edge."""
+        return {}
 
     def labels(self, nodes: Array) -> Any:
         """Return what the owner calls these nodes."""
@@ -81,7 +87,9 @@ class Table:
     @property
     def pairs(self) -> Array:
         """`ends`, with absent rows turned into loops so that nothing counts them."""
-        return self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
+        return (
+            self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
+        )
 
     def lists_both_ways(self) -> bool:
         """Whether a new edge takes two rows here."""

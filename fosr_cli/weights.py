@@ -57,19 +57,28 @@ def new_weights(table: Table, name: str, chosen: float | None) -> Array | None:
     known = np.isfinite(values) if table.absent is None else np.isfinite(values) & ~table.absent
     if len(values) and not known.any():
         return None
-    whole = table.typed and column.dtype.kind in "biu"
+    whole = table.holds_only_integers(name)
+    kind = column.dtype if column.dtype.kind in "biuf" else np.dtype(np.int64)
     if chosen is not None:
         weights = np.full(len(table.ptr) - 1, float(chosen))
         with np.errstate(invalid="ignore"):
-            if whole and weights.astype(column.dtype)[0] != chosen:
-                raise DataError(f"{table.name}: {name} holds {column.dtype} values, so --new-weight cannot be {chosen}")
+            if whole and weights.astype(kind)[0] != chosen:
+                raise DataError(
+                    f"{table.name}: {name} holds {kind} values, so --new-weight cannot be {chosen}"
+                )
     else:
-        weights = _medians(values[known], np.searchsorted(table.ptr, table.ends[known, 0], "right") - 1, table)
+        weights = _medians(
+            values[known], np.searchsorted(table.ptr, table.ends[known, 0], "right") - 1, table
+        )
         weights = np.ceil(weights) if whole else weights
     if column.dtype.kind == "f" or whole:
-        return weights.astype(column.dtype)
-    integers = column.dtype.kind in "iu" or all(type(value) is not float for value in column)
-    return weights.astype(np.int64) if integers and (weights % 1 == 0).all() and weights.max() < 2**53 else weights
+        return weights.astype(kind)
+    integers = column.dtype != object or all(type(value) is not float for value in column)
+    return (
+        weights.astype(np.int64)
+        if integers and (weights % 1 == 0).all() and weights.max() < 2**53
+        else weights
+    )
 
 
 def _medians(values: Array, members: Array, table: Table) -> Array:

@@ -26,14 +26,18 @@ class EdgeIndexTable(Table):
         except ValueError:
             raise DataError("the two rows of an edge_index must have the same length") from None
         if array.ndim != 2 or len(array) != 2 or (array.size and array.dtype.kind not in "iu"):
-            found = f"{array.dtype} values of shape {array.shape}" if array.ndim else type(edge_index).__name__
+            found = (
+                f"{array.dtype} values of shape {array.shape}" if array.ndim else type(edge_index).__name__
+            )
             raise DataError(
                 f"expected a NetworkX graph, a SciPy sparse matrix or a (2, E) integer edge_index, not {found}"
             )
         # A copy, because results are worked out later and the caller may reuse the array.
         self.ends = array.astype(np.int64).T
         self.directed = not array.size
-        count = (int(array.max()) + 1 if array.size else 0) if num_nodes is None else operator.index(num_nodes)
+        count = (
+            (int(array.max()) + 1 if array.size else 0) if num_nodes is None else operator.index(num_nodes)
+        )
         limits.check_size(count, limits.MAX_NODES, "nodes")
         self.ptr = np.array((0, count))
 

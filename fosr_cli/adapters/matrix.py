@@ -42,6 +42,6 @@ class MatrixTable(Table):
     def patched(self, patch: Patch) -> Any:
         from scipy.sparse import coo_array
 
-        values = patch.extend("weight", self._values, blank=1)
-        values[values == 0] = 1  # A median of 0 would be no edge.
+        values = patch.extend("weight", self._values)
+        values[values == 0] = 1  # A new edge stored as 0 would be no edge.
         return self._kind(coo_array((values, patch.ends(self).T), shape=(self.num_nodes,) * 2))

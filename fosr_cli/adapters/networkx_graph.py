@@ -14,11 +14,11 @@ from fosr_cli.table import Table, as_column
 class NetworkXTable(Table):
     """Nodes are numbered in the graph's own order."""
 
-    typed = False
-
     def __init__(self, graph: Any) -> None:
         self._graph, self._nodes = graph, list(graph)
-        self._edges = list(graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True))
+        self._edges = list(
+            graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True)
+        )
         number = {node: index for index, node in enumerate(self._nodes)}
         self.ends = np.array([[number[edge[end]] for edge in self._edges] for end in (0, 1)], np.int64).T
         self.ptr = np.array((0, len(number)))
@@ -32,6 +32,9 @@ class NetworkXTable(Table):
 
     def edge_column(self, name: str) -> Array:
         return as_column([edge[-1].get(name) for edge in self._edges])
+
+    def holds_only_integers(self, name: str) -> bool:
+        return False
 
     def labels(self, nodes: Array) -> list[Any]:
         return [self._nodes[node] for node in nodes.tolist()]

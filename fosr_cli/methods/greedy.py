@@ -113,7 +113,16 @@ def _add_by_lanczos(
             for u in range(len(vector)):
                 vector[u] += loudness * random[u + len(earlier)] / math.sqrt(degrees[u])
             gap = lanczos(
-                indptr, indices, weights, earlier, degrees, vector, room, LANCZOS_TOLERANCE, LANCZOS_STEPS, floor
+                indptr,
+                indices,
+                weights,
+                earlier,
+                degrees,
+                vector,
+                room,
+                LANCZOS_TOLERANCE,
+                LANCZOS_STEPS,
+                floor,
             )
             if gap < 0:
                 stalled[member] = True
@@ -127,7 +136,9 @@ def _add_by_lanczos(
     return count
 
 
-def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Rule, task: progress.Task) -> None:
+def _add_by_davidson(
+    graph: Graph, added: Array, start: int, seed: int, rule: Rule, task: progress.Task
+) -> None:
     """Fill `added` from `start` on."""
     from fosr_cli.spectral.davidson import Davidson
 
@@ -139,6 +150,13 @@ def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Ru
             solver.add_edge(*added[slot - 1])
         solver.solve(DAVIDSON_TOLERANCE, DAVIDSON_STEPS)
         added[slot] = choose(
-            indptr, indices, added[:slot], solver.degrees, solver.vector, solver.gap, rule.damping, rule.penalty
+            indptr,
+            indices,
+            added[:slot],
+            solver.degrees,
+            solver.vector,
+            solver.gap,
+            rule.damping,
+            rule.penalty,
         )
         task.done += 1

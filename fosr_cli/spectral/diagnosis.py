@@ -1,7 +1,7 @@
 """The gap, Cheeger bounds and bottleneck of a graph, and the gaps of a whole dataset."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +39,11 @@ class Diagnosis:
     largest_component: "Diagnosis | None"
     side: Array = field(repr=False, compare=False)
     cut_edges: int = field(repr=False, compare=False, default=0)
+
+    def named(self, name: str) -> "Diagnosis":
+        return replace(
+            self, name=name, largest_component=self.largest_component and self.largest_component.named(name)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `fosr gap --json` prints."""
@@ -88,6 +93,10 @@ def diagnose_graph(graph: Graph, name: str) -> Diagnosis:
         _smaller(sides[0]),
         int((sides[0][graph.pairs[:, 0]] != sides[0][graph.pairs[:, 1]]).sum()),
     )
+
+
+def diagnose_each(graph: Graph) -> list[Diagnosis]:
+    return [diagnose_graph(graph.member(index), "") for index in range(graph.num_members)]
 
 
 def _smaller(side: Array) -> Array:

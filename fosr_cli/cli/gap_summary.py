@@ -1,0 +1,95 @@
+"""What `fosr gap` shows a person."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fosr_cli.cli.render import GAP_MEANING, SPREAD, Page, count, figure, gap_figure, interval, spread, strong
+from fosr_cli.formats.document import Document
+from fosr_cli.graph import Graph
+from fosr_cli.spectral.diagnosis import Diagnosis, Gaps
+from fosr_cli.table import numbers
+
+
+def show_one(page: Page, document: Document, whole: Diagnosis, weight: str | None) -> None:
+    page.heading(document.name, document.description)
+    part = whole.largest_component
+    shown = [whole, part] if part else [whole]
+    rows: list[list] = [
+        ["Nodes", *(f"{one.nodes:,}" for one in shown)],
+        ["Edges", *(f"{one.edges:,}" for one in shown)],
+        ["Components", *(f"{one.components:,}" for one in shown)],
+        [strong("Spectral gap"), *(strong(gap_figure(one.gap)) for one in shown)],
+    ]
+    page.table(("", "whole graph", "largest component") if part else ("", ""), rows)
+    subject = part or whole
+    if subject.nodes > 1:
+        exact = subject.conductance.exact is not None
+        page.table(
+            ("largest component" if part else "", "Cheeger bounds", "best cut found", *["exact"] * exact),
+            (
+                (name, interval(bounds), figure(bounds.best_cut), *[figure(bounds.exact or 0)] * exact)
+                for name, bounds in (
+                    ("Conductance", subject.conductance),
+                    ("Edge expansion", subject.edge_expansion),
+                )
+            ),
+        )
+        small = int(subject.side.sum())
+        page.say(
+            f"The bottleneck: {count(subject.cut_edges, 'edge')} between {count(small, 'node')} "
+            f"and the other {subject.nodes - small:,}."
+        )
+    page.say(
+        f"{GAP_MEANING} Conductance is the least share of a side's edge ends that cross a cut; edge expansion is "
+        "the least number of crossing edges per node.",
+        "dim",
+    )
+    page.warn(unused_weights([document], weight))
+
+
+def unused_weights(documents: Sequence[Document], weight: str | None) -> list[str]:
+    for document in documents if weight is None else ():
+        name = document.weight_name
+        values = numbers(document.edge_column(name)) if name else np.empty(0)
+        values = values[np.isfinite(values)]
+        if len(values) and values.min() < values.max():
+            return [f"The weights in {name!r} are not used. To use them, pass --weight {name}."]
+    return []
+
+
+def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
+    page.table(
+        ("graph", "nodes", "edges", "components", "gap", "conductance", "best cut"),
+        (
+            (
+                one.name,
+                *(f"{number:,}" for number in (one.nodes, one.edges, one.components)),
+                strong(gap_figure(one.gap)),
+                interval(one.conductance),
+                figure(one.conductance.best_cut),
+            )
+            for one in found
+        ),
+    )
+    page.say(GAP_MEANING, "dim")
+
+
+def dataset_heading(page: Page, documents: Sequence[Document], graph: Graph) -> None:
+    one = len(documents) == 1
+    detail = f"{documents[0].description}, " * one + count(graph.num_members, "graph")
+    page.heading(documents[0].name if one else count(len(documents), "file"), detail)
+
+
+def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: Gaps) -> None:
+    dataset_heading(page, documents, graph)
+    split = gaps.components > 1
+    rows = [("Nodes", graph.member_nodes), ("Edges", graph.member_edges), ("Spectral gap", gaps.of_whole)]
+    rows += [("  connected graphs", gaps.of_whole[~split]), ("  largest components", gaps.of_largest)] * bool(
+        split.any()
+    )
+    page.table(("", *SPREAD), ((name, *spread(values)) for name, values in rows))
+    page.say(
+        f"Disconnected, and so with a gap of 0: {count(split.sum(), 'graph')}. --json gives each graph's figures."
+    )
+    page.say(GAP_MEANING, "dim")

@@ -1,0 +1,79 @@
+"""The `fosr` command: finds a subcommand, and turns every failure into a line and an exit status."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from fosr_cli import __version__
+from fosr_cli.errors import FosrError, OptionError, printable
+
+# Listed here so that `fosr --help` imports none of them.
+COMMANDS = {
+    "rewire": "Add edges that widen a graph's bottlenecks.",
+    "gap": "Show the spectral gap, Cheeger bounds and bottleneck.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"fosr_cli.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except OptionError as error:
+            _fail(str(error), 2)
+        except FosrError as error:
+            _fail(str(error), 1)
+        except MemoryError:
+            _fail("out of memory", 1)
+        except KeyboardInterrupt:
+            raise click.exceptions.Exit(130) from None
+        except OSError as error:
+            # Python flushes standard output again on exit, which would fail again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise click.exceptions.Exit(141) from None
+            _fail(f"{error.filename or 'standard output'}: {error.strerror or error}", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {printable(message, 600)}", err=True)
+    raise click.exceptions.Exit(status)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="fosr")
+def fosr() -> None:
+    """Rewire graphs so that graph neural networks stop oversquashing.
+
+    Reads edge lists, GraphML, .npz and TU datasets, and writes them back whole, plus the new edges and
+    a relation column: 0 for original edges, 1 for added ones.
+
+    \b
+    Examples:
+      fosr rewire in.graphml -k 50 -o out.graphml
+      fosr gap out.graphml
+    """
+
+
+def main() -> None:
+    # Unwinding, unlike dying, removes temporary files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    fosr(prog_name="fosr")

@@ -1,0 +1,119 @@
+"""`fosr rewire`"""
+
+import sys
+import time
+from typing import Any
+
+import click
+
+from fosr_cli.cli import options
+from fosr_cli.errors import FosrError, OptionError
+
+
+@click.command("rewire")
+@options.inputs
+@options.output(
+    "-o",
+    "--output",
+    default="-",
+    help="The file or folder/ to write, which may be IN.  [default: standard output]",
+)
+@click.option(
+    "-k", "--edges", "k", type=int, metavar="N", help="Edges to add; 0 only adds the relation.  [default: 10]"
+)
+@click.option(
+    "--target-gap",
+    type=float,
+    metavar="G",
+    help="Add edges until the gap reaches G: at most k, else at most n.",
+)
+@options.method_flags
+@options.components
+@options.seed
+@options.weights
+@click.option(
+    "--new-weight", type=float, metavar="W", help="The weight of added edges.  [default: the median]"
+)
+@click.option(
+    "--relation-name", metavar="NAME", help="The relation column.  [default: relation; edge_type in .npz]"
+)
+@click.option(
+    "--relation-value", type=int, metavar="N", help="Its value on added edges.  [default: the largest plus 1]"
+)
+@options.output("--report", help="Write the summary as JSON, one line a graph.")
+@options.output("--trace", help="Write the gap after each added edge as CSV.")
+@options.jobs
+@click.option("-q", "--quiet", is_flag=True, help="No summary, which also saves computing the gaps.")
+@options.to
+@options.reading
+def command(
+    paths: tuple[str, ...],
+    output: str,
+    to: str | None,
+    method: str,
+    report: str | None,
+    trace: str | None,
+    quiet: bool,
+    **flags: Any,
+) -> None:
+    """Add edges that widen a graph's bottlenecks, and write it back with a relation column.
+
+    IN is an edge list, GraphML, .npz or Matrix Market file, a TU dataset, or - for standard input.
+    The summary goes to standard error.
+
+    \b
+    Examples:
+      fosr rewire sample_graphs/karate.graphml -k 10 -o out.graphml
+      fosr rewire sample_graphs/dumbbell.txt --target-gap 0.1 --trace trace.csv -o out.npz
+      fosr rewire sample_graphs/rings -k 5 -o out/
+      fosr rewire sample_graphs/dumbbell.txt -q | fosr gap - --json
+    """
+    from fosr_cli import api
+    from fosr_cli.cli.records import csv_lines, json_lines
+    from fosr_cli.cli.terminal import showing_progress
+    from fosr_cli.formats.output import Output, Staging
+    from fosr_cli.result import check_traceable
+    from fosr_cli.settings import Settings
+
+    started, read = time.perf_counter(), options.reader(flags)
+    settings = Settings.of(method, flags)
+    if trace:
+        check_traceable(settings)
+    if len(paths) > 1 and (output == "-" or not options.names_folder(output)):
+        raise OptionError("several inputs go to a folder, each in its own format; pass -o FOLDER/")
+    with Staging() as staging:
+        report_sink, trace_sink = (path and staging.file(path, protect=paths) for path in (report, trace))
+        with showing_progress(quiet):
+            documents = [read(path) for path in paths]
+            outputs = [Output(staging, document, output, to, shared=len(paths) > 1) for document in documents]
+            results = api.rewire_tables(documents, settings)
+            run, summary = results[0].run, None
+            if not quiet:
+                from fosr_cli.cli.rewire_summary import summarise
+
+                summary = summarise(documents, results)
+            records = [record for result in results for record in result.report()] if report else []
+            steps = [row for result in results for row in result.trace()] if trace else []
+            missed = run.missed
+        # Progress would garble a graph that goes to the same terminal.
+        with showing_progress(quiet or (output == "-" and sys.stdout.isatty())):
+            notes = [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
+        if report_sink:
+            report_sink.write(json_lines(records))
+        if trace_sink:
+            columns = ["graph"] * (run.graph.num_members > 1) + ["source", "target", "gap"]
+            columns += ["dominant_term", "first_order", "true_change"] * (method == "fosr")
+            trace_sink.write(csv_lines(columns, ([row[name] for name in columns] for row in steps)))
+    if summary:
+        summary(outputs[0].sink.name if len(outputs) == 1 else output, time.perf_counter() - started)
+    if notes:  # Even when quiet: they are about data that the output lacks.
+        from fosr_cli.cli.render import Page
+
+        Page(stderr=True).warn(dict.fromkeys(notes))
+    if len(missed):
+        reached = run.working_gaps(run.gaps_after)[missed].min()
+        where = f" in {len(missed):,} graphs, the lowest" if run.graph.num_members > 1 else ""
+        raise FosrError(
+            f"--target-gap {settings.target_gap:g} was missed{where} with a gap of {reached:.6g}. "
+            "The output is written; a larger -k allows more edges"
+        )

@@ -1,0 +1,38 @@
+"""The file formats: each module declares one `FORMAT`."""
+
+import os
+from importlib import import_module
+from os import PathLike
+from typing import Any
+
+from fosr_cli import progress
+from fosr_cli.errors import OptionError, flag
+from fosr_cli.formats.document import Document, Format
+from fosr_cli.formats.source import ReadOptions, Source, reading
+
+# In the order that they are tried on a file's content. The edge list takes whatever is left.
+_MODULES = ("npz", "tu", "graphml", "matrix_market", "edgelist")
+FORMATS: dict[str, Format] = {
+    format.name: format for format in (import_module(f"{__name__}.{module}").FORMAT for module in _MODULES)
+}
+
+
+def named(name: str, option: str) -> Format:
+    if name not in FORMATS:
+        raise OptionError(f"{option} must be one of {', '.join(FORMATS)}, not {name!r}")
+    return FORMATS[name]
+
+
+def read(path: str | PathLike[str], format: str | None = None, **options: Any) -> Document:
+    """Read a file or folder, or standard input for `-`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    chosen = named(format, "--from") if format else None
+    source = Source(os.fspath(path), ReadOptions.of(given))
+    with reading(source.name), progress.task(f"Reading {source.name}"):
+        chosen = chosen or next(format for format in FORMATS.values() if format.recognises(source))
+        for name in given.keys() - set(chosen.options):
+            raise OptionError(f"{flag(name)} does not apply to {source.name}, whose format is {chosen.name}")
+        document = chosen.read(source)
+        document.name, document.format = source.name, chosen
+        document.check_nodes()
+    return document

@@ -1,0 +1,96 @@
+"""What a format declares, and the document that it reads."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fosr_cli.arrays import Array
+from fosr_cli.formats.source import Source
+from fosr_cli.patch import Patch
+from fosr_cli.table import Table
+
+if TYPE_CHECKING:
+    from fosr_cli.formats.conversion import Conversion
+    from fosr_cli.formats.staging import Sink
+
+
+class Document(Table):
+    """A table that was read from a file and keeps it, so that writing it back loses nothing."""
+
+    format: "Format"
+    description = ""  # How the file was understood, for the summary.
+    notes: Sequence[str] = ()  # What a reader of the summary should know about it.
+
+    def write(self, patch: Patch, sink: "Sink") -> None:
+        """Write the original with the patch applied."""
+        raise NotImplementedError
+
+    def check_writable(self) -> None:
+        """Raise, before any work is done, if per-edge data could not be kept aligned."""
+
+    def labels(self, nodes: Array) -> list[str]:
+        return [str(node) for node in nodes.tolist()]
+
+    # The rest serves a change of format.
+
+    indexed = False  # Whether each id is simply the node's number.
+
+    @property
+    def node_names(self) -> Sequence[str]:
+        return ()
+
+    def node_column(self, name: str) -> Array:
+        raise KeyError(name)
+
+    def graph_columns(self) -> dict[str, Array]:
+        """Return the columns that have one item for each member."""
+        return {}
+
+    def id_column(self, patch: Patch) -> dict[str, Array]:
+        """Return the ids of the old and new edges, if they have any outside the columns."""
+        return {}
+
+    def extras(self) -> list[str]:
+        """Name what only this format can hold."""
+        return []
+
+    def patched(self, patch: Patch) -> Any:
+        raise AttributeError("a graph from a file has no `graph`; use `save`, `edge_index` or `added`")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Document]
+    # Writes another format's document. None if the format is only read.
+    create: "Callable[[Conversion, Sink], None] | None" = None
+    # Raises, before any work is done, if it cannot hold another format's document.
+    check: Callable[[Document], None] = lambda document: None
+    options: tuple[str, ...] = ()  # The `ReadOptions` that it honours.
+    binary: bool = False
+
+
+def unused_ids(existing: Iterable[str], count: int) -> list[str]:
+    """Return new ids that continue the numbering of the last existing one."""
+    taken = list(existing)
+    last = re.fullmatch(r"(.*?)[0-9]{1,18}", taken[-1], re.S) if taken and len(taken[-1]) < 200 else None
+    prefix = last[1] if last else "e"
+    tails = (name[len(prefix) :] for name in taken if name.startswith(prefix))
+    start = 1 + max((int(tail) for tail in tails if len(tail) < 99 and tail.isdecimal()), default=-1)
+    return [f"{prefix}{number}" for number in range(start, start + count)]
+
+
+def spell(values: Array) -> list[str | None]:
+    """Return a column as text that reads back to the same values, with None for gaps."""
+    if values.ndim > 1:
+        return [" ".join(filter(None, spell(row.ravel()))) for row in values]
+    if values.dtype.kind == "f" and values.dtype != np.float64:
+        return values.astype(str).tolist()  # Shortest for its own precision: 0.1, not 0.10000000149.
+    if values.dtype.kind == "S":
+        return [value.decode(errors="backslashreplace") for value in values.tolist()]
+    return [None if value is None else str(value) for value in values.tolist()]

@@ -1,0 +1,15 @@
+"""Edge lists: delimited text with one edge a row."""
+
+from fosr_cli.formats.document import Format
+from fosr_cli.formats.edgelist.create import check, create
+from fosr_cli.formats.edgelist.document import EdgeList
+
+FORMAT = Format(
+    "edgelist",
+    (".txt", ".csv", ".tsv", ".edges", ".edgelist", ".el", ".ncol"),
+    lambda source: True,
+    EdgeList,
+    create,
+    check,
+    options=("delimiter", "header", "comments", "columns", "encoding", "num_nodes"),
+)

@@ -1,0 +1,101 @@
+"""Write another format's graphs as a new .npz, in PyTorch Geometric's terms."""
+
+import re
+
+import numpy as np
+from numpy.lib import format as npy
+
+from fosr_cli.arrays import Array
+from fosr_cli.formats.conversion import Conversion, both_directions
+from fosr_cli.formats.document import spell
+from fosr_cli.formats.staging import Sink
+from fosr_cli.patch import unique
+
+# NumPy pads every string to the longest, and one-hot labels to the largest, so one value can cost gigabytes.
+MAX_PADDED_BYTES = 2_000_000_000
+
+
+def create(conversion: Conversion, sink: Sink) -> None:
+    document = conversion.document
+    order, ids = _node_order(conversion)
+    rows, ends = both_directions(conversion)
+    if order is not None:
+        ends = np.argsort(order)[ends]
+    arrays = {"edge_index": np.ascontiguousarray(ends.T, np.int64), "num_nodes": np.array(document.num_nodes)}
+    if document.dataset:
+        arrays["ptr"] = document.ptr
+    if ids is not None:
+        arrays["node_ids"] = ids
+    for name, values in conversion.edge_columns("edge_type", "edge_weight", "edge_").items():
+        arrays[unique(name, arrays)] = values[rows]
+    for name in document.node_names:
+        values = document.node_column(name)
+        arrays[unique(f"node_{name}", {*arrays, "node_ids"})] = values if order is None else values[order]
+    for name, values in document.graph_columns().items():
+        arrays[unique(f"graph_{name}", arrays)] = values
+    if document.dataset:
+        arrays |= training_arrays(arrays)
+    with sink.members() as members:
+        for name, values in arrays.items():
+            plain = _without_objects(values)
+            if plain is None:
+                conversion.leave("text too long for an array", [name])
+                continue
+            with members.open(re.sub(r"[/\\\0]", "_", name) + ".npy", deflate=False) as stream:
+                npy.write_array(stream, plain, allow_pickle=False)
+
+
+def training_arrays(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Derive `x` and `y` from a TU dataset's arrays as PyTorch Geometric does."""
+    numeric = {name: values for name, values in arrays.items() if values.dtype.kind in "iuf"}
+    features, derived = [], {}
+    if "node_attributes" in numeric:
+        features.append(numeric["node_attributes"].reshape(len(numeric["node_attributes"]), -1))
+    if "node_labels" in numeric and numeric["node_labels"].dtype.kind != "f":
+        for labels in numeric["node_labels"].reshape(len(numeric["node_labels"]), -1).T:
+            lowest, highest = int(labels.min()), int(labels.max())
+            if (highest - lowest) * len(labels) < MAX_PADDED_BYTES:
+                features.append(labels[:, None] == np.arange(lowest, highest + 1))
+    if features:
+        derived["x"] = np.concatenate(features, axis=1, dtype=np.float32)
+    if "graph_attributes" in numeric:
+        derived["y"] = numeric["graph_attributes"].astype(np.float32)
+    elif "graph_labels" in numeric:
+        derived["y"] = np.unique(numeric["graph_labels"], return_inverse=True)[1]
+    return derived
+
+
+def _node_order(conversion: Conversion) -> tuple[Array | None, Array | None]:
+    """Return which node goes to each index (None if they stay), and the ids if they are not the indices."""
+    document = conversion.document
+    if document.indexed or document.format.name == "tu":
+        return None, None
+    ids = conversion.ids()
+    if document.dataset or not all(re.fullmatch("0|[1-9][0-9]{0,17}", one) for one in ids):
+        conversion.notes.append("Nodes are numbered from 0 in edge_index, and node_ids lists their ids.")
+        return None, np.array(ids, object)
+    values = np.array(ids, np.int64)
+    order = np.argsort(values)
+    if values.max() == len(ids) - 1:
+        return order, None
+    hint = f" To keep them as indices, pass --num-nodes {values.max() + 1}." * (
+        "num_nodes" in document.format.options
+    )
+    conversion.notes.append(
+        f"The ids are not 0 to {len(ids) - 1}, so nodes are renumbered in rising order and node_ids lists the "
+        f"old ids. A feature matrix must be indexed by node_ids.{hint}"
+    )
+    return order, values[order]
+
+
+def _without_objects(values: Array) -> Array | None:
+    """Return a column that needs no pickle: numbers with 0 in the gaps, or else text."""
+    if values.dtype != object:
+        return values
+    items = values.tolist()
+    if not any(isinstance(item, str) for item in items):
+        numbers = np.array([0 if item is None else item for item in items])
+        if numbers.dtype != object:
+            return numbers
+    texts = [text or "" for text in spell(values)]
+    return None if 4 * max(map(len, texts)) * len(texts) > MAX_PADDED_BYTES else np.array(texts, str)

@@ -1,0 +1,78 @@
+"""Where a document goes and in which format, settled before the work starts."""
+
+import os
+import sys
+from pathlib import Path
+
+from fosr_cli import progress
+from fosr_cli.errors import OptionError
+from fosr_cli.formats import FORMATS, named
+from fosr_cli.formats.conversion import Conversion
+from fosr_cli.formats.document import Document, Format
+from fosr_cli.formats.source import format_suffix, reading
+from fosr_cli.formats.staging import Staging
+from fosr_cli.patch import Patch
+from fosr_cli.table import Table
+
+__all__ = ["Output", "Staging"]
+
+
+class Output:
+    """A folder takes a dataset as TU files. Otherwise, or if it is `shared`, it takes a file of the same name."""
+
+    def __init__(
+        self,
+        staging: Staging,
+        document: Table,
+        path: str | os.PathLike[str],
+        to: str | None,
+        shared: bool = False,
+    ) -> None:
+        if not isinstance(document, Document):
+            raise OptionError("only a graph that was read from a file can be saved; use `graph` instead")
+        self.document, self._notes, path = document, [], os.fspath(path)
+        is_folder = path != "-" and (shared or path.endswith(("/", os.sep)) or os.path.isdir(path))
+        if to is not None:
+            format = named(to, "--to")
+        elif is_folder:
+            format = FORMATS["tu"] if document.dataset and not shared else document.format
+        else:
+            suffix = format_suffix(Path(path))
+            format = next(
+                (format for format in FORMATS.values() if suffix in format.suffixes), document.format
+            )
+        if format.create is None:
+            self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")
+            format = FORMATS["edgelist"]
+        with reading(document.name):
+            document.check_writable()
+            if format is not document.format:
+                format.check(document)
+        if path == "-" and format.binary and sys.stdout.isatty():
+            raise OptionError(f"{format.name} is binary; name a file with -o, or redirect standard output")
+        self.format = format
+        if format.name == "tu" and not shared and path != "-" and (is_folder or not Path(path).suffix):
+            self.sink = staging.folder(path)
+        elif is_folder:
+            self.sink = staging.folder(path).inside(_file_name(document, format))
+        else:
+            self.sink = staging.file(path)
+
+    def write(self, patch: Patch) -> list[str]:
+        """Write the patched document, and return notes on what a change of format did to it."""
+        with reading(self.document.name), progress.task(f"Writing {self.sink.name}"):
+            if self.format is self.document.format:
+                self.document.write(patch, self.sink)
+                return self._notes
+            assert self.format.create is not None
+            conversion = Conversion(self.document, patch)
+            self.format.create(conversion, self.sink)
+            return self._notes + conversion.all_notes()
+
+
+def _file_name(document: Document, format: Format) -> str:
+    path = Path("stdin" if document.name == "<stdin>" else os.path.abspath(document.name))
+    if format is document.format and path.suffix:
+        return path.name
+    suffix = format_suffix(path)
+    return (path.name[: path.name.lower().rindex(suffix)] if suffix else path.name) + format.suffixes[0]
