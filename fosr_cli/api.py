@@ -11,9 +11,11 @@ import numpy as np
 from fosr_cli.adapters import as_table
 from fosr_cli.arrays import Array, offsets
 from fosr_cli.components import Components
+from fosr_cli.curvatures import Curvature
 from fosr_cli.errors import DataError, OptionError
+from fosr_cli.forman import edge_table
 from fosr_cli.graph import UNWEIGHTED, Graph
-from fosr_cli.parallel import map_chunks
+from fosr_cli.parallel import cores, map_chunks
 from fosr_cli.patch import Relation, choose_relation_value, relation_column
 from fosr_cli.result import Result, Run
 from fosr_cli.rewiring import plan_edit
@@ -118,6 +120,22 @@ def spectral_gap(
     """
     analysed = graph_of([_single(graph, num_nodes)], weight, merge)
     return fiedler(analysed).gap if len(Components.of(analysed).ranked) == 1 < analysed.num_nodes else 0.0
+
+
+def curvature(graph: Any, *, num_nodes: int | None = None, jobs: int | None = None) -> Curvature:
+    """Return the balanced Forman curvature of every edge.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> curvature(nx.cycle_graph("abc")).to_dict()
+    {('a', 'b'): 1.5, ('a', 'c'): 1.5, ('b', 'c'): 1.5}
+    """
+    check_shared({"jobs": jobs})
+    table = as_table(graph, num_nodes)
+    analysed = graph_of([table])
+    with cores(jobs):
+        return Curvature(table, analysed, edge_table(analysed)[1])
 
 
 def diagnose_members(

@@ -1,7 +1,9 @@
-"""Spread the members of a dataset over the cores, in chunks."""
+"""Spread work over the cores: the members of a dataset in chunks, or blocks of one graph."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,25 +14,52 @@ T = TypeVar("T")
 
 # Nodes plus adjacency entries. Large enough that Python's cost a chunk is lost in the kernel's.
 CHUNK_SIZE = 60_000
+# Worker threads start from the default, so work inside them is not spread again.
+_jobs: ContextVar[int] = ContextVar("jobs", default=1)
+
+
+@contextmanager
+def cores(jobs: int | None) -> Iterator[None]:
+    """Let `spread` use this many cores inside the block, or all for None."""
+    token = _jobs.set(jobs or -1)
+    try:
+        yield
+    finally:
+        _jobs.reset(token)
+
+
+def spread(work: Callable[[Any], T], items: Iterable[Any], count: int) -> Iterator[T]:
+    """Yield `work(item)` for each of `count` items, in order."""
+    if count < 2 or _jobs.get() == 1:
+        return map(work, items)
+    from joblib import Parallel, delayed
+
+    # Kernels release the GIL, so threads do; a joblib back end that the caller set up still wins.
+    pool = Parallel(_jobs.get(), prefer="threads", return_as="generator", pre_dispatch="8 * n_jobs")
+    return pool(delayed(work)(item) for item in items)  # type: ignore[no-any-return]
 
 
 def map_chunks(
-    work: Callable[[Graph], T], graph: Graph, jobs: int | None, description: str
+    work: Callable[[Graph], T],
+    graph: Graph,
+    jobs: int | None,
+    description: str,
+    check: Callable[[T], None] | None = None,
 ) -> tuple[list[T], list[int]]:
-    """Return `work`'s result for each run of members, and the first node of each run."""
-    if graph.num_members == 1 or graph.num_nodes + len(graph.indices) <= CHUNK_SIZE:
-        return [work(graph)], [0]
-    from joblib import Parallel, delayed
+    """Return `work`'s result for each run of members, and the first node of each run.
 
+    `check` sees each result as it arrives, and may raise to stop the rest.
+    """
+    if graph.num_nodes + len(graph.indices) <= CHUNK_SIZE // 10:
+        return [work(graph)], [0]
     load = (graph.ptr + graph.indptr[graph.ptr])[:-1] // CHUNK_SIZE
     cuts = [0, *(np.diff(load).nonzero()[0] + 1).tolist(), graph.num_members]
-    spans = list(zip(cuts, cuts[1:]))
-    calls = (delayed(work)(graph.members(start, stop)) for start, stop in spans)
+    chunks = (graph.members(start, stop) for start, stop in zip(cuts, cuts[1:]))
     results = []
-    with progress.task(description, graph.num_members) as task:
-        # Kernels release the GIL, so threads do; a joblib back end that the caller set up still wins.
-        pool = Parallel(jobs or -1, prefer="threads", return_as="generator", pre_dispatch="8 * n_jobs")
-        for index, result in enumerate(pool(calls)):
+    with cores(jobs), progress.task(description, graph.num_members if len(cuts) > 2 else None) as task:
+        for index, result in enumerate(spread(work, chunks, len(cuts) - 1)):
             results.append(result)
-            task.done = spans[index][1]
+            task.done = cuts[index + 1]
+            if check:
+                check(result)
     return results, graph.ptr[cuts[:-1]].tolist()

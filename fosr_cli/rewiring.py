@@ -17,11 +17,21 @@ FIRST_TARGET_BUDGET = 8
 
 def plan_edit(graph: Graph, settings: Settings) -> Edit:
     """Run the method on every member. Its edges come member by member, each in the order chosen."""
-    if settings.k is not None and settings.k * graph.num_members > limits.MAX_EDGES:
-        total = sum(np.minimum(graph.member_room, settings.k).tolist())
-        limits.check_size(total, limits.MAX_EDGES, "added edges")
-    edits, first_nodes = map_chunks(partial(_plan_chunk, settings), graph, settings.jobs, "Rewiring graphs")
+    if (settings.k or 0) * graph.num_members > limits.MAX_ADDED_EDGES:
+        _check_total(sum(np.minimum(graph.member_room, settings.k or 0).tolist()))
+    total = 0
+
+    def count(edit: Edit) -> None:
+        nonlocal total
+        total += len(edit.added)
+        _check_total(total)
+
+    edits, first_nodes = map_chunks(partial(_plan_chunk, settings), graph, settings.jobs, "Rewiring", count)
     return edits[0] if len(edits) == 1 else Edit.concatenate(edits, first_nodes)
+
+
+def _check_total(added: int) -> None:
+    limits.check_size(added, limits.MAX_ADDED_EDGES, "added edges")
 
 
 def confined(component_counts: Array, settings: Settings) -> Array:

@@ -73,6 +73,7 @@ class Settings:
             ]
             hint = f"; it goes with --method {' or '.join(users)}" if users else ", or to any other"
             raise OptionError(f"{flag(name)} does not apply to --method {method}{hint}")
+        chosen.check(settings.parameters)
         if settings.weight is not None and not chosen.weighted:
             raise OptionError(
                 f"--weight does not apply to --method {method}, which is defined without weights"

@@ -15,6 +15,7 @@ from fosr_cli.errors import FosrError, OptionError, printable
 COMMANDS = {
     "rewire": "Add edges that widen a graph's bottlenecks.",
     "gap": "Show the spectral gap, Cheeger bounds and bottleneck.",
+    "curvature": "Show the balanced Forman curvature of the edges.",
 }
 
 

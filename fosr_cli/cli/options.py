@@ -1,6 +1,5 @@
 """Flags that several commands share."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -111,7 +110,3 @@ def reader(options: dict[str, Any]) -> Callable[[str], Any]:
         return api.read(path, format, **given)
 
     return read
-
-
-def names_folder(path: str) -> bool:
-    return path.endswith(("/", os.sep)) or os.path.isdir(path) or not os.path.splitext(path)[1]

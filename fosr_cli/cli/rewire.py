@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fosr_cli.cli import options
-from fosr_cli.errors import FosrError, OptionError
+from fosr_cli.errors import FosrError
 
 
 @click.command("rewire")
@@ -71,7 +71,7 @@ def command(
     from fosr_cli import api
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress
-    from fosr_cli.formats.output import Output, Staging
+    from fosr_cli.formats.output import Staging, outputs_for
     from fosr_cli.result import check_traceable
     from fosr_cli.settings import Settings
 
@@ -79,13 +79,11 @@ def command(
     settings = Settings.of(method, flags)
     if trace:
         check_traceable(settings)
-    if len(paths) > 1 and (output == "-" or not options.names_folder(output)):
-        raise OptionError("several inputs go to a folder, each in its own format; pass -o FOLDER/")
     with Staging() as staging:
         report_sink, trace_sink = (path and staging.file(path, protect=paths) for path in (report, trace))
         with showing_progress(quiet):
             documents = [read(path) for path in paths]
-            outputs = [Output(staging, document, output, to, shared=len(paths) > 1) for document in documents]
+            outputs = outputs_for(staging, documents, output, to)
             results = api.rewire_tables(documents, settings)
             run, summary = results[0].run, None
             if not quiet:

@@ -31,6 +31,7 @@ def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Calla
     result, run = results[0], results[0].run
     single = run.graph.num_members == 1
     notes = [*(_graph_notes(result) if single else _dataset_notes(run))]
+    notes += run.settings.method.caveats(run.graph, run.settings.parameters)
     notes += [note for document in documents for note in document.notes]
     notes += unused_weights(documents, run.settings.weight) if run.settings.method.weighted else []
 
@@ -93,10 +94,9 @@ def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
         before, after = before.largest_component or before, after.largest_component or after
         rows += [
             counted("Largest component: nodes", before.nodes, after.nodes),
-            gaps("Spectral gap", before, after),
+            gaps("  Spectral gap", before, after),
         ]
         indent = "  "
-        rows[-1][0] = strong("  Spectral gap")
     else:
         indent = ""
     cuts = before.conductance.best_cut, after.conductance.best_cut
@@ -120,6 +120,7 @@ def _graph_notes(result: Result) -> Iterator[str]:
     if settings.k and added < settings.k and settings.target_gap is None:
         where = "the largest component" if run.confined[0] else "the graph"
         reason = f"{method.title} found no more candidates" if method.local else f"{where} is now complete"
+        reason += ", or removed some again" * settings.removes_edges
         yield f"Only {added:,} of {count(settings.k, 'edge')} fit: {reason}."
     if settings.k == 0:
         return

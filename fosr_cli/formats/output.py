@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from fosr_cli import progress
@@ -14,7 +15,7 @@ from fosr_cli.formats.staging import Staging
 from fosr_cli.patch import Patch
 from fosr_cli.table import Table
 
-__all__ = ["Output", "Staging"]
+__all__ = ["Output", "Staging", "outputs_for"]
 
 
 class Output:
@@ -31,7 +32,7 @@ class Output:
         if not isinstance(document, Document):
             raise OptionError("only a graph that was read from a file can be saved; use `graph` instead")
         self.document, self._notes, path = document, [], os.fspath(path)
-        is_folder = path != "-" and (shared or path.endswith(("/", os.sep)) or os.path.isdir(path))
+        is_folder = path != "-" and (shared or _is_folder(path))
         if to is not None:
             format = named(to, "--to")
         elif is_folder:
@@ -68,6 +69,17 @@ class Output:
             conversion = Conversion(self.document, patch)
             self.format.create(conversion, self.sink)
             return self._notes + conversion.all_notes()
+
+
+def outputs_for(staging: Staging, documents: Sequence[Table], path: str, to: str | None) -> list[Output]:
+    several = len(documents) > 1
+    if several and (path == "-" or not (_is_folder(path) or not Path(path).suffix)):
+        raise OptionError("several inputs go to a folder, each in its own format; pass -o FOLDER/")
+    return [Output(staging, document, path, to, several) for document in documents]
+
+
+def _is_folder(path: str) -> bool:
+    return path.endswith(("/", os.sep)) or os.path.isdir(path)
 
 
 def _file_name(document: Document, format: Format) -> str:

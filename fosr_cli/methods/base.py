@@ -50,6 +50,10 @@ class Method:
     local: bool = False  # It never links two components.
     weighted: bool = True
     incremental: bool = True  # The edges for k begin the edges for k + 1, as --target-gap needs.
+    check: Callable[[Mapping[str, Any]], None] = lambda parameters: None  # Refuses a bad combination.
+    caveats: Callable[[Graph, Mapping[str, Any]], list[str]] = (
+        lambda graph, parameters: []
+    )  # For the summary.
 
 
 def member_by_member(run: Callable[..., Edit]) -> Callable[..., Edit]:

@@ -36,7 +36,7 @@ def _type(values: Array) -> str:
         numeric = kinds == {bool} or (kinds and kinds <= {int, float})
         return _type(np.array(present)) if numeric and np.array(present).dtype != object else "string"
     if values.dtype.kind in "iu" and values.max(initial=0) < 2**63:
-        return "int" if -(2**31) <= values.min(initial=0) and values.max(initial=0) < 2**31 else "long"
+        return "int" if values.min(initial=0) >= -(2**31) and values.max(initial=0) < 2**31 else "long"
     return {"b": "boolean", "f": "double"}.get(values.dtype.kind, "string")
 
 

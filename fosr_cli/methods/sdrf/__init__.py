@@ -1,0 +1,59 @@
+"""SDRF (Topping et al., ICLR 2022): support the most negatively curved edge, one round at a time."""
+
+import math
+
+import numpy as np
+
+from fosr_cli import progress
+from fosr_cli.arrays import Array, locate, pair_keys, unpack
+from fosr_cli.graph import Edit, Graph
+from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.methods.sdrf.flow import Flow
+from fosr_cli.spectral.eigensolver import noise
+
+ENTRIES_PER_CALL = 20_000_000
+
+
+def run(graph: Graph, budgets: Array, seed: int, tau: float, remove_above: float | None) -> Edit:
+    if not budgets.any():
+        return Edit()
+    flow, most = Flow(graph, budgets), int(budgets.max())
+    draws = (noise(seed, 2 * most)[: 2 * most] + 1) / 2
+    per_call = max(1, ENTRIES_PER_CALL // (len(graph.indices) + 2 * most))
+    with progress.task("Adding edges", most) as task:
+        for first in range(0, most, per_call):
+            flow.advance(
+                first, first + per_call, draws, tau, math.inf if remove_above is None else remove_above
+            )
+            task.done = first + per_call
+    # An edge that was added and then removed, or the reverse, is no change.
+    before, after = pair_keys(graph.pairs), pair_keys(flow.edges()[0])
+    return Edit(unpack(after[locate(before, after) < 0]), unpack(before[locate(np.sort(after), before) < 0]))
+
+
+METHOD = Method(
+    "sdrf",
+    "SDRF",
+    run,
+    (
+        Parameter(
+            "tau",
+            float,
+            20.0,
+            "How strongly the best candidate is preferred; inf always takes it.",
+            valid=lambda tau: tau >= 0,
+            expected="0 or more",
+        ),
+        Parameter(
+            "remove_above",
+            float,
+            None,
+            "Each round, also remove the most curved edge if its curvature is above this.",
+            valid=math.isfinite,
+            expected="a finite number",
+            removes_edges=True,
+        ),
+    ),
+    local=True,
+    weighted=False,
+)
