@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -105,7 +105,8 @@ def diagnose(
     >>> round(found.conductance.exact, 4), found.side.tolist().count(True)
     (0.0476, 5)
     """
-    return diagnose_members(_single(graph, num_nodes), weight, merge)[0]
+    tables = [_single(graph, num_nodes)]
+    return diagnose_members(tables, graph_of(tables, weight, merge))[0]
 
 
 def spectral_gap(
@@ -138,11 +139,10 @@ def curvature(graph: Any, *, num_nodes: int | None = None, jobs: int | None = No
         return Curvature(table, analysed, edge_table(analysed)[1])
 
 
-def diagnose_members(
-    table: Table, weight: str | None, merge: str | None, jobs: int | None = None
-) -> list[Diagnosis]:
-    chunks, _ = map_chunks(diagnose_each, graph_of([table], weight, merge), jobs, "Diagnosing graphs")
-    return [one.named(table.member_name(index)) for index, one in enumerate(chain.from_iterable(chunks))]
+def diagnose_members(tables: Sequence[Table], graph: Graph, jobs: int | None = None) -> list[Diagnosis]:
+    chunks, _ = map_chunks(diagnose_each, graph, jobs, "Diagnosing")
+    names = (table.member_name(index) for table in tables for index in range(len(table.ptr) - 1))
+    return [diagnosis.named(name) for diagnosis, name in zip(chain.from_iterable(chunks), names)]
 
 
 def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | None = None) -> Graph:
@@ -162,15 +162,25 @@ def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | No
     )
 
 
-def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
-    value = choose_relation_value(tables, settings.relation_name, settings.relation_value)
-    started = time.perf_counter()
+class Prepared(NamedTuple):
+    graph: Graph  # Weighted in units of the added edges.
+    units: Array | None  # Each member's unit, if weights are in use.
+    weights: list[tuple[str, Array] | None]  # Each table's weight column, and its values for added edges.
+
+
+def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
     graph = graph_of(tables, settings.weight, settings.merge)
     weights = [_added_weights(table, settings) for table in tables]
-    units = None
-    if settings.weight is not None:
-        units = np.concatenate([_units(table, own, settings) for table, own in zip(tables, weights)])
-        graph = graph.in_units_of(units)
+    if settings.weight is None:
+        return Prepared(graph, None, weights)
+    units = np.concatenate([_units(table, own, settings) for table, own in zip(tables, weights)])
+    return Prepared(graph.in_units_of(units), units, weights)
+
+
+def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
+    value = choose_relation_value(tables, settings.relation_name, settings.relation_value)
+    graph, units, weights = prepare(tables, settings)
+    started = time.perf_counter()
     run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
     results, start = [], 0
     for table, own in zip(tables, weights):

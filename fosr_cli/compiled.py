@@ -6,6 +6,7 @@ release the GIL, because `parallel=True` breaks the forked workers of data loade
 """
 
 import functools
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +16,7 @@ from fosr_cli import progress
 # About as many loop steps as Python runs in half the time that Numba takes to load.
 interpreted_steps_left = 1_000_000.0
 _lock = threading.RLock()
+_kernels_loaded = 0
 
 
 class kernel:
@@ -40,14 +42,21 @@ class kernel:
         return self._load()._numba_type_
 
     def _load(self) -> Any:
+        global _kernels_loaded
         with _lock:
             if self._dispatcher is None:
+                _kernels_loaded += 1
                 compile_lazily = _numba_decorator()
                 try:
                     self._dispatcher = compile_lazily(self.plain, cache=True)
                 except RuntimeError:  # No cache folder is writable.
                     self._dispatcher = compile_lazily(self.plain)
         return self._dispatcher
+
+
+def loaded() -> tuple[int, int]:
+    """Return a value that changes whenever a kernel or a module is first loaded."""
+    return _kernels_loaded, len(sys.modules)
 
 
 @functools.cache

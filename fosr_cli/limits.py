@@ -5,6 +5,7 @@ from fosr_cli.errors import DataError
 MAX_NODES = 100_000_000
 MAX_EDGES = 500_000_000
 MAX_ADDED_EDGES = 100_000_000
+MAX_FEATURE_VALUES = 1_000_000_000
 # Offsets into text are 32-bit.
 MAX_TEXT_BYTES = 2_000_000_000
 # Compressed data may expand freely up to the first size, and past it by at most the factor.

@@ -1,8 +1,9 @@
 """Spread work over the cores: the members of a dataset in chunks, or blocks of one graph."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +27,18 @@ def cores(jobs: int | None) -> Iterator[None]:
         yield
     finally:
         _jobs.reset(token)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS threads spin while they wait, which makes small products many times slower on busy cores."""
+    return _blas().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def spread(work: Callable[[Any], T], items: Iterable[Any], count: int) -> Iterator[T]:
@@ -56,7 +69,11 @@ def map_chunks(
     cuts = [0, *(np.diff(load).nonzero()[0] + 1).tolist(), graph.num_members]
     chunks = (graph.members(start, stop) for start, stop in zip(cuts, cuts[1:]))
     results = []
-    with cores(jobs), progress.task(description, graph.num_members if len(cuts) > 2 else None) as task:
+    with (
+        cores(jobs),
+        one_blas_thread(),
+        progress.task(description, graph.num_members if len(cuts) > 2 else None) as task,
+    ):
         for index, result in enumerate(spread(work, chunks, len(cuts) - 1)):
             results.append(result)
             task.done = cuts[index + 1]

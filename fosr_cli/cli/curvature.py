@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     help="How many of the most negative edges to list.",
 )
 @options.as_json
+@options.plot("the edges by curvature, or for a large graph a histogram")
 @options.jobs
 @options.to
 @options.reading
@@ -31,6 +32,7 @@ def command(
     output: str | None,
     top: int,
     as_json: bool,
+    plot: str | None,
     jobs: int | None,
     to: str | None,
     **flags: Any,
@@ -40,13 +42,15 @@ def command(
     \b
     Examples:
       fosr curvature sample_graphs/karate.graphml
-      fosr curvature sample_graphs/dumbbell.txt -o curved.txt
+      fosr curvature sample_graphs/dumbbell.txt -o curved.txt --plot curved.png
       fosr curvature sample_graphs/rings --json
     """
+    import numpy as np
+
     from fosr_cli import api
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.render import Page
-    from fosr_cli.cli.terminal import showing_progress
+    from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.output import Staging, outputs_for
 
     if to and not output:
@@ -54,34 +58,37 @@ def command(
     read = options.reader(flags)
     with Staging() as staging:
         stdout = staging.file("-") if as_json else None
+        picture = options.picture(staging, plot, paths)
         with showing_progress():
             documents = [read(path) for path in paths]
             outputs = outputs_for(staging, documents, output, to) if output else []
             found = [api.curvature(document, jobs=jobs) for document in documents]
+            values = np.concatenate([curvature.values for curvature in found])
+            if picture:
+                from fosr_cli.plots.graphs import curvature_figure
+
+                picture(
+                    curvature_figure(
+                        options.title(documents), found[0].analysed if len(found) == 1 else None, values
+                    )
+                )
         with showing_progress(output == "-" and sys.stdout.isatty()):
             notes = [note for own, curvature in zip(outputs, found) for note in own.write(curvature.patch)]
         if stdout:
             stdout.write(json_lines(record for curvature in found for record in curvature.records(top)))
     if not as_json:
-        _show(Page(stderr=output == "-"), documents, found, top)
-    Page(stderr=True).warn(dict.fromkeys([*(note for one in documents for note in one.notes), *notes]))
+        _show(Page(stderr=output == "-"), documents, found, values, top)
+    warn([*(note for one in documents for note in one.notes), *notes])
 
 
-def _show(page: Any, documents: list[Any], found: "list[Curvature]", top: int) -> None:
+def _show(page: Any, documents: list[Any], found: "list[Curvature]", values: Any, top: int) -> None:
     import numpy as np
     from rich.text import Text
 
     from fosr_cli.cli.render import SPREAD, count, figure, spread
 
     several = len(documents) > 1 or documents[0].dataset
-    page.heading(
-        *(
-            (documents[0].name, documents[0].description)
-            if len(documents) == 1
-            else (count(len(documents), "file"),)
-        )
-    )
-    values = np.concatenate([curvature.values for curvature in found])
+    page.introduce(documents, sum(one.analysed.num_members for one in found))
     page.table(("", *SPREAD), [("Curvature", *spread(values))])
     if len(values):
         # Curvature lies above -2 and at most 3/2. The nudge keeps a rounded 0 out of the negative bins.
@@ -106,7 +113,7 @@ def _show(page: Any, documents: list[Any], found: "list[Curvature]", top: int) -
         page.table(
             ("graph", "most negative edges", "curvature")[not several :],
             (
-                (edge["graph"], f"{edge['source']} – {edge['target']}", figure(edge["curvature"]))[
+                (edge["graph"], f"{edge['source']}–{edge['target']}", figure(edge["curvature"]))[
                     not several :
                 ]
                 for edge in lowest

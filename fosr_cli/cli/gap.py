@@ -13,6 +13,7 @@ from fosr_cli.cli import options
 @options.inputs
 @options.as_json
 @options.output("--cut", help="Write each node's side of the best cut as CSV; 1 is the smaller side.")
+@options.plot("the bottleneck cut, or for several graphs their gaps")
 @options.weights
 @options.jobs
 @options.reading
@@ -20,6 +21,7 @@ def command(
     paths: tuple[str, ...],
     as_json: bool,
     cut: str | None,
+    plot: str | None,
     weight: str | None,
     merge: str | None,
     jobs: int | None,
@@ -32,12 +34,12 @@ def command(
     \b
     Examples:
       fosr gap sample_graphs/karate.graphml
-      fosr gap sample_graphs/dumbbell.txt --cut sides.csv
-      fosr gap sample_graphs/*.npz --json
+      fosr gap sample_graphs/dumbbell.txt --cut sides.csv --plot cut.png
+      fosr gap sample_graphs/rings --json
     """
     from fosr_cli import api
     from fosr_cli.cli.records import csv_lines, json_lines
-    from fosr_cli.cli.terminal import showing_progress
+    from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
     from fosr_cli.spectral.diagnosis import member_gaps
 
@@ -45,38 +47,48 @@ def command(
     with Staging() as staging:
         stdout = staging.file("-") if as_json else None
         cut_sink = staging.file(cut, protect=paths) if cut else None
+        picture = options.picture(staging, plot, paths)
         with showing_progress():
             documents = [read(path) for path in paths]
-            several = len(documents) > 1 or documents[0].dataset
-            has_dataset = any(document.dataset for document in documents)
-            in_full = as_json or cut or not has_dataset
-            found = [api.diagnose_members(document, weight, merge, jobs) for document in documents if in_full]
-            graph = api.graph_of(documents, weight, merge) if has_dataset and not as_json else None
-            gaps = graph and member_gaps(graph, jobs)
+            graph = api.graph_of(documents, weight, merge)
+            several = graph.num_members > 1
+            # A dataset's summary needs only the gaps, which cost far less than the cuts.
+            in_brief = several and any(document.dataset for document in documents)
+            found = api.diagnose_members(documents, graph, jobs) if as_json or cut or not in_brief else []
+            gaps = member_gaps(graph, jobs) if (in_brief and not as_json) or (several and plot) else None
+            if picture:
+                from fosr_cli.plots.graphs import cut_figure, histogram_figure
+
+                title = options.title(documents)
+                picture(
+                    histogram_figure(title, gaps.of_whole, "spectral gap", "graphs")
+                    if gaps
+                    else cut_figure(title, graph, found[0])
+                )
         if cut_sink:
-            rows = (row for pair in zip(documents, found) for row in _sides(*pair))
-            cut_sink.write(
-                csv_lines(("graph", "node", "side")[not several :], (row[not several :] for row in rows))
-            )
+            rows = (row[not several :] for row in _sides(documents, iter(found)))
+            cut_sink.write(csv_lines(("graph", "node", "side")[not several :], rows))
         if stdout:
-            stdout.write(json_lines(diagnosis.to_dict() for own in found for diagnosis in own))
-        if not as_json or any(document.notes for document in documents):
-            from fosr_cli.cli import gap_summary
-            from fosr_cli.cli.render import Page
+            stdout.write(json_lines(diagnosis.to_dict() for diagnosis in found))
+    if not as_json:
+        from fosr_cli.cli import gap_summary
+        from fosr_cli.cli.render import Page
 
-            page = Page(stderr=as_json or cut == "-")
-            if graph and gaps:
-                gap_summary.show_dataset(page, documents, graph, gaps)
-            elif not as_json and several:
-                gap_summary.show_several(page, [own[0] for own in found])
-            elif not as_json:
-                gap_summary.show_one(page, documents[0], found[0][0], weight)
-            Page(stderr=True).warn(note for document in documents for note in document.notes)
+        page = Page(stderr=cut == "-")
+        if in_brief and gaps:
+            gap_summary.show_dataset(page, documents, graph, gaps)
+        elif several:
+            gap_summary.show_several(page, found)
+        else:
+            gap_summary.show_one(page, documents[0], found[0])
+        page.warn(gap_summary.unused_weights(documents, weight))
+    warn(note for document in documents for note in document.notes)
 
 
-def _sides(document: Any, diagnoses: list[Any]) -> Iterator[tuple[str, str, int]]:
+def _sides(documents: list[Any], diagnoses: Iterator[Any]) -> Iterator[tuple[str, str, int]]:
     import numpy as np
 
-    for first, diagnosis in zip(document.ptr, diagnoses):
-        ids = document.labels(np.arange(first, first + diagnosis.nodes))
-        yield from zip(repeat(diagnosis.name), ids, diagnosis.side.astype(int).tolist())
+    for document in documents:
+        for first, diagnosis in zip(document.ptr[:-1], diagnoses):
+            ids = document.labels(np.arange(first, first + diagnosis.nodes))
+            yield from zip(repeat(diagnosis.name), ids, diagnosis.side.astype(int).tolist())

@@ -11,8 +11,8 @@ from fosr_cli.spectral.diagnosis import Diagnosis, Gaps
 from fosr_cli.table import numbers
 
 
-def show_one(page: Page, document: Document, whole: Diagnosis, weight: str | None) -> None:
-    page.heading(document.name, document.description)
+def show_one(page: Page, document: Document, whole: Diagnosis) -> None:
+    page.introduce([document], 1)
     part = whole.largest_component
     shown = [whole, part] if part else [whole]
     rows: list[list] = [
@@ -45,7 +45,6 @@ def show_one(page: Page, document: Document, whole: Diagnosis, weight: str | Non
         "the least number of crossing edges per node.",
         "dim",
     )
-    page.warn(unused_weights([document], weight))
 
 
 def unused_weights(documents: Sequence[Document], weight: str | None) -> list[str]:
@@ -75,14 +74,8 @@ def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
     page.say(GAP_MEANING, "dim")
 
 
-def dataset_heading(page: Page, documents: Sequence[Document], graph: Graph) -> None:
-    one = len(documents) == 1
-    detail = f"{documents[0].description}, " * one + count(graph.num_members, "graph")
-    page.heading(documents[0].name if one else count(len(documents), "file"), detail)
-
-
 def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: Gaps) -> None:
-    dataset_heading(page, documents, graph)
+    page.introduce(documents, graph.num_members)
     split = gaps.components > 1
     rows = [("Nodes", graph.member_nodes), ("Edges", graph.member_edges), ("Spectral gap", gaps.of_whole)]
     rows += [("  connected graphs", gaps.of_whole[~split]), ("  largest components", gaps.of_largest)] * bool(

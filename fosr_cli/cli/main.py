@@ -16,6 +16,10 @@ COMMANDS = {
     "rewire": "Add edges that widen a graph's bottlenecks.",
     "gap": "Show the spectral gap, Cheeger bounds and bottleneck.",
     "curvature": "Show the balanced Forman curvature of the edges.",
+    "compare": "Run every method with the same number of edges.",
+    "smoothing": "Show how rewiring speeds up oversmoothing.",
+    "generate": "Make a bottleneck graph to experiment on.",
+    "evaluate": "Train GNNs with and without rewiring, and compare.",
 }
 
 
@@ -75,6 +79,8 @@ def fosr() -> None:
 
 
 def main() -> None:
+    # Work is spread by --jobs alone. This also keeps results independent of the number of cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwinding, unlike dying, removes temporary files.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     fosr(prog_name="fosr")

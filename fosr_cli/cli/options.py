@@ -1,9 +1,14 @@
 """Flags that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import click
+
+from fosr_cli.errors import FosrError, OptionError, flag, missing_extra
 
 Decorator = Callable[[Any], Any]
 READING = ("delimiter", "header", "comments", "columns", "encoding", "num_nodes")
@@ -25,9 +30,7 @@ as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object a line instead of a table."
 )
 seed = click.option("--seed", type=int, metavar="N", help="The seed of all randomness.  [default: 0]")
-jobs = click.option(
-    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Cores to use for a dataset.  [default: all]"
-)
+jobs = click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
 to = click.option(
     "--to",
     metavar="FORMAT",
@@ -68,13 +71,26 @@ reading = together(
 )
 
 
+new_weight = click.option(
+    "--new-weight", type=float, metavar="W", help="The weight of added edges.  [default: the median]"
+)
+
+
+def edges(help: str) -> Decorator:
+    return click.option("-k", "--edges", "k", type=int, metavar="N", help=f"{help}  [default: 10]")
+
+
+def title(documents: list[Any]) -> str:
+    """Name the input in a picture."""
+    return Path(documents[0].name).name if len(documents) == 1 else f"{len(documents)} files"
+
+
 def output(*names: str, help: str, default: str | None = None) -> Decorator:
     return click.option(*names, type=_path, metavar="FILE", default=default, help=help)
 
 
 def method_flags(command: Any) -> Any:
     """Add --method, and a flag for each parameter that any method declares."""
-    from fosr_cli.errors import flag
     from fosr_cli.methods import METHODS
 
     flags = [
@@ -110,3 +126,21 @@ def reader(options: dict[str, Any]) -> Callable[[str], Any]:
         return api.read(path, format, **given)
 
     return read
+
+
+def plot(what: str) -> Decorator:
+    return output("--plot", help=f"Draw {what}, as PNG, SVG or PDF. Needs the plot extra.")
+
+
+def picture(staging: Any, path: str | None, inputs: Iterable[str]) -> Callable[[Any], None] | None:
+    """Reserve the file of `--plot` before any work, and return a function that saves a figure to it."""
+    if path is None:
+        return None
+    kind = path.rpartition(".")[2].lower()
+    if kind not in ("png", "svg", "pdf"):
+        raise OptionError("--plot needs a file name that ends in .png, .svg or .pdf")
+    if not find_spec("matplotlib"):
+        raise FosrError(missing_extra("plot", "--plot"))
+    from fosr_cli.plots import save
+
+    return partial(save, sink=staging.file(path, protect=inputs), kind=kind)

@@ -26,21 +26,35 @@ class Page:
         self._console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
         self._console.width = min(self._console.width, MAX_WIDTH)
         self._console.on_broken_pipe = _raise_broken_pipe  # type: ignore[method-assign]
+        self._after_table = False
 
     def heading(self, title: str, detail: str = "") -> None:
         self._console.print(
             Text.assemble((printable(title), "bold"), (f"  {printable(detail)}" * bool(detail), "dim"))
         )
 
+    def introduce(self, documents: Sequence[Any], graphs: int) -> None:
+        """Name the input, and say how it was understood."""
+        one = len(documents) == 1
+        details = [documents[0].description] * one + [count(graphs, "graph")] * (graphs > 1)
+        self.heading(documents[0].name if one else count(len(documents), "file"), ", ".join(details))
+
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: Sequence[int] = (0,)
     ) -> None:
-        table = Table(box=box.SIMPLE_HEAD, show_header=any(header), pad_edge=False, header_style="bold cyan")
+        table = Table(
+            box=box.SIMPLE_HEAD,
+            show_header=any(header),
+            pad_edge=False,
+            show_edge=False,
+            header_style="bold cyan",
+        )
         for index, name in enumerate(header):
             table.add_column(Text(name), justify="left" if index in left else "right", overflow="fold")
         for row in rows:
             table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell, 80)) for cell in row))
-        self._console.print(table)
+        self._console.print(Padding(table, (0 if self._after_table else 1, 0, 1, 1), expand=False))
+        self._after_table = True
 
     def say(self, text: str, style: str = "") -> None:
         self._console.print(Padding(Text(printable(text, 1000), style), (0, 0, 0, 1), expand=False))
@@ -52,9 +66,6 @@ class Page:
             grid.add_column(overflow="fold")
             grid.add_row(Text(" !", "bold yellow"), Text(printable(note, 1000), "yellow"))
             self._console.print(grid)
-
-    def blank(self) -> None:
-        self._console.print()
 
 
 def _raise_broken_pipe() -> None:

@@ -18,9 +18,7 @@ from fosr_cli.errors import FosrError
     default="-",
     help="The file or folder/ to write, which may be IN.  [default: standard output]",
 )
-@click.option(
-    "-k", "--edges", "k", type=int, metavar="N", help="Edges to add; 0 only adds the relation.  [default: 10]"
-)
+@options.edges("Edges to add; 0 only adds the relation, and so converts a file.")
 @click.option(
     "--target-gap",
     type=float,
@@ -31,9 +29,7 @@ from fosr_cli.errors import FosrError
 @options.components
 @options.seed
 @options.weights
-@click.option(
-    "--new-weight", type=float, metavar="W", help="The weight of added edges.  [default: the median]"
-)
+@options.new_weight
 @click.option(
     "--relation-name", metavar="NAME", help="The relation column.  [default: relation; edge_type in .npz]"
 )
@@ -42,6 +38,7 @@ from fosr_cli.errors import FosrError
 )
 @options.output("--report", help="Write the summary as JSON, one line a graph.")
 @options.output("--trace", help="Write the gap after each added edge as CSV.")
+@options.plot("the graph with the added edges marked, or for a large one the gap curve")
 @options.jobs
 @click.option("-q", "--quiet", is_flag=True, help="No summary, which also saves computing the gaps.")
 @options.to
@@ -53,6 +50,7 @@ def command(
     method: str,
     report: str | None,
     trace: str | None,
+    plot: str | None,
     quiet: bool,
     **flags: Any,
 ) -> None:
@@ -70,7 +68,7 @@ def command(
     """
     from fosr_cli import api
     from fosr_cli.cli.records import csv_lines, json_lines
-    from fosr_cli.cli.terminal import showing_progress
+    from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.output import Staging, outputs_for
     from fosr_cli.result import check_traceable
     from fosr_cli.settings import Settings
@@ -81,6 +79,7 @@ def command(
         check_traceable(settings)
     with Staging() as staging:
         report_sink, trace_sink = (path and staging.file(path, protect=paths) for path in (report, trace))
+        picture = options.picture(staging, plot, paths)
         with showing_progress(quiet):
             documents = [read(path) for path in paths]
             outputs = outputs_for(staging, documents, output, to)
@@ -93,6 +92,8 @@ def command(
             records = [record for result in results for record in result.report()] if report else []
             steps = [row for result in results for row in result.trace()] if trace else []
             missed = run.missed
+            if picture:
+                picture(_figure(options.title(documents), run))
         # Progress would garble a graph that goes to the same terminal.
         with showing_progress(quiet or (output == "-" and sys.stdout.isatty())):
             notes = [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
@@ -104,10 +105,7 @@ def command(
             trace_sink.write(csv_lines(columns, ([row[name] for name in columns] for row in steps)))
     if summary:
         summary(outputs[0].sink.name if len(outputs) == 1 else output, time.perf_counter() - started)
-    if notes:  # Even when quiet: they are about data that the output lacks.
-        from fosr_cli.cli.render import Page
-
-        Page(stderr=True).warn(dict.fromkeys(notes))
+    warn(notes)  # Even when quiet: they are about data that the output lacks.
     if len(missed):
         reached = run.working_gaps(run.gaps_after)[missed].min()
         where = f" in {len(missed):,} graphs, the lowest" if run.graph.num_members > 1 else ""
@@ -115,3 +113,19 @@ def command(
             f"--target-gap {settings.target_gap:g} was missed{where} with a gap of {reached:.6g}. "
             "The output is written; a larger -k allows more edges"
         )
+
+
+def _figure(title: str, run: Any) -> Any:
+    from fosr_cli.comparison import gap_curve
+    from fosr_cli.components import Components
+    from fosr_cli.graph import Edit
+    from fosr_cli.plots import curves, graphs
+    from fosr_cli.rewiring import scope
+
+    if graphs.drawable(run.rewired):
+        before, after = (run.working_gaps(gaps)[0] for gaps in (run.gaps_before, run.gaps_after))
+        return graphs.rewired_figure(title, run.graph, run.edit, before, after)
+    inside = scope(Components.of(run.graph), run.settings)
+    graph = run.graph.edited(Edit(removed=run.edit.removed)).subgraph(inside)
+    curve = gap_curve(graph, (inside.cumsum() - 1)[run.edit.added], run.settings.jobs)
+    return curves.gap_figure(title, {run.settings.method.name: curve}, graph.num_members > 1)

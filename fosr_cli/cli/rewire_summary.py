@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fosr_cli.cli.gap_summary import dataset_heading, unused_weights
+from fosr_cli.cli.gap_summary import unused_weights
 from fosr_cli.cli.render import (
     GAP_MEANING,
     SPREAD,
@@ -37,11 +37,10 @@ def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Calla
 
     def show(destination: str, seconds: float) -> None:
         page = Page(stderr=True)
+        page.introduce(documents, run.graph.num_members)
         if single:
-            page.heading(documents[0].name, documents[0].description)
             _graph_table(page, result.before, result.after)
         else:
-            dataset_heading(page, documents, run.graph)
             _dataset_table(page, run)
         page.say(_what_was_done(result, single))
         relation = (
@@ -67,7 +66,7 @@ def _what_was_done(result: Result, single: bool) -> str:
     if not single or not len(added):
         return text + "."
     first = ", ".join(
-        f"{printable(u, 30)} – {printable(v, 30)}" for u, v in result.table.label_pairs(added[:SHOWN_EDGES])
+        f"{printable(u, 30)}–{printable(v, 30)}" for u, v in result.table.label_pairs(added[:SHOWN_EDGES])
     )
     return f"{text}: {first}{', …' if len(added) > SHOWN_EDGES else '.'}"
 

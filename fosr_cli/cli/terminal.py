@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -87,3 +87,11 @@ def duration(seconds: float) -> str:
         if seconds >= 1
         else f"{seconds * 1000:.0f} ms"
     )
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Print notes on standard error, each once. Rich is imported only if there are any."""
+    if distinct := list(dict.fromkeys(notes)):
+        from fosr_cli.cli.render import Page
+
+        Page(stderr=True).warn(distinct)

@@ -43,7 +43,8 @@ class Output:
                 (format for format in FORMATS.values() if suffix in format.suffixes), document.format
             )
         if format.create is None:
-            self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")
+            if format.name in FORMATS:
+                self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")
             format = FORMATS["edgelist"]
         with reading(document.name):
             document.check_writable()

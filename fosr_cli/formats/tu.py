@@ -132,6 +132,26 @@ class TuDataset(Document):
     def graph_columns(self) -> dict[str, Array]:
         return {name: self._column("graph", name, len(self.ptr) - 1) for name in self._names("graph")}
 
+    def features(self) -> Array | None:
+        """Attributes, then labels one-hot, as PyTorch Geometric reads them."""
+        parts = [
+            self.node_column(name).reshape(self.num_nodes, -1)
+            for name in self.node_names
+            if name == "attributes"
+        ]
+        if "labels" in self.node_names:
+            for labels in self.node_column("labels").reshape(self.num_nodes, -1).T:
+                width = float(labels.max()) - float(labels.min()) + 1
+                one_hot = labels.dtype.kind == "i" and width * len(labels) <= limits.MAX_FEATURE_VALUES
+                parts.append(
+                    labels[:, None] - labels.min() == np.arange(width) if one_hot else labels[:, None]
+                )
+        return np.concatenate(parts, axis=1, dtype=np.float32) if parts else None
+
+    def targets(self) -> Array | None:
+        classes = super().targets()
+        return self.graph_columns().get("attributes") if classes is None else classes
+
     def extras(self) -> list[str]:
         own = re.compile(rf"{re.escape(self.prefix)}_(A|(edge|node|graph)_.+)\.txt")
         others = [name for name in self._files if not own.fullmatch(name)] + self._elsewhere

@@ -125,7 +125,7 @@ class Davidson:
         moments = self._moments[:size]
         mass = self._mass[:size, :size] - np.outer(moments, moments) / self._volume
         # Seeking the largest 1 / gap keeps relative accuracy however small the gap is.
-        frame = _orthonormal_frame(self._energy[:size, :size])
+        frame = orthonormal_frame(self._energy[:size, :size])
         inverses, mixes = np.linalg.eigh(frame.T @ mass @ frame)
         inverses = np.maximum(inverses[::-1], 1e-3)
         return 1 / inverses, frame @ mixes[:, ::-1] / np.sqrt(inverses)
@@ -153,7 +153,7 @@ class Davidson:
         self._previous = np.eye(len(self._basis))[0]
 
 
-def _orthonormal_frame(gram: Array) -> Array:
+def orthonormal_frame(gram: Array) -> Array:
     """Return combinations of vectors that are orthonormal under `gram`, dropping dependent ones."""
     scale = 1 / np.sqrt(np.maximum(np.diag(gram), 1e-300))
     lengths, axes = np.linalg.eigh(gram * scale * scale[:, None])

@@ -66,13 +66,13 @@ class Gaps(NamedTuple):
         return np.where(self.components == 1, self.of_largest, 0.0)
 
 
-def diagnose_graph(graph: Graph, name: str) -> Diagnosis:
+def diagnose_graph(graph: Graph, name: str, enumerate_cuts: bool = True) -> Diagnosis:
     components = Components.of(graph)
     counts = name, graph.num_nodes, graph.num_edges, len(components.ranked)
     if len(components.ranked) > 1 or graph.num_nodes == 1:
         inside = components.in_largest()
         zero = Bounds(0.0, 0.0, 0.0, 0.0 if graph.num_nodes <= EXACT_NODES else None)
-        largest = None if inside.all() else diagnose_graph(graph.subgraph(inside), name)
+        largest = None if inside.all() else diagnose_graph(graph.subgraph(inside), name, enumerate_cuts)
         return Diagnosis(*counts, 0.0, zero, zero, largest, _smaller(inside))
     with progress.task("Finding the spectral gap"):
         pair = fiedler(graph)
@@ -80,7 +80,7 @@ def diagnose_graph(graph: Graph, name: str) -> Diagnosis:
     sides = sweep_cuts(graph, pair.vector, measures)
     best = [cut_ratio(graph, side, sizes) for side, sizes in zip(sides, measures)]
     exact: list[float | None] = [None, None]
-    if graph.num_nodes <= EXACT_NODES:
+    if enumerate_cuts and graph.num_nodes <= EXACT_NODES:
         exact = [cut_ratio(graph, side, sizes) for side, sizes in zip(exact_cuts(graph, measures), measures)]
     lower, upper = pair.gap / 2, math.sqrt(2 * pair.gap)
     least, most = float(graph.degrees.min()), float(graph.degrees.max())
@@ -95,8 +95,8 @@ def diagnose_graph(graph: Graph, name: str) -> Diagnosis:
     )
 
 
-def diagnose_each(graph: Graph) -> list[Diagnosis]:
-    return [diagnose_graph(graph.member(index), "") for index in range(graph.num_members)]
+def diagnose_each(graph: Graph, enumerate_cuts: bool = True) -> list[Diagnosis]:
+    return [diagnose_graph(graph.member(index), "", enumerate_cuts) for index in range(graph.num_members)]
 
 
 def _smaller(side: Array) -> Array:

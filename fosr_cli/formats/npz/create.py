@@ -11,7 +11,7 @@ from fosr_cli.formats.document import spell
 from fosr_cli.formats.staging import Sink
 from fosr_cli.patch import unique
 
-# NumPy pads every string to the longest, and one-hot labels to the largest, so one value can cost gigabytes.
+# NumPy pads every string to the longest, so one long text can cost gigabytes.
 MAX_PADDED_BYTES = 2_000_000_000
 
 
@@ -34,7 +34,8 @@ def create(conversion: Conversion, sink: Sink) -> None:
     for name, values in document.graph_columns().items():
         arrays[unique(f"graph_{name}", arrays)] = values
     if document.dataset:
-        arrays |= training_arrays(arrays)
+        derived = {"x": document.features(), "y": document.targets()}
+        arrays |= {name: values for name, values in derived.items() if values is not None}
     with sink.members() as members:
         for name, values in arrays.items():
             plain = _without_objects(values)
@@ -43,26 +44,6 @@ def create(conversion: Conversion, sink: Sink) -> None:
                 continue
             with members.open(re.sub(r"[/\\\0]", "_", name) + ".npy", deflate=False) as stream:
                 npy.write_array(stream, plain, allow_pickle=False)
-
-
-def training_arrays(arrays: dict[str, Array]) -> dict[str, Array]:
-    """Derive `x` and `y` from a TU dataset's arrays as PyTorch Geometric does."""
-    numeric = {name: values for name, values in arrays.items() if values.dtype.kind in "iuf"}
-    features, derived = [], {}
-    if "node_attributes" in numeric:
-        features.append(numeric["node_attributes"].reshape(len(numeric["node_attributes"]), -1))
-    if "node_labels" in numeric and numeric["node_labels"].dtype.kind != "f":
-        for labels in numeric["node_labels"].reshape(len(numeric["node_labels"]), -1).T:
-            lowest, highest = int(labels.min()), int(labels.max())
-            if (highest - lowest) * len(labels) < MAX_PADDED_BYTES:
-                features.append(labels[:, None] == np.arange(lowest, highest + 1))
-    if features:
-        derived["x"] = np.concatenate(features, axis=1, dtype=np.float32)
-    if "graph_attributes" in numeric:
-        derived["y"] = numeric["graph_attributes"].astype(np.float32)
-    elif "graph_labels" in numeric:
-        derived["y"] = np.unique(numeric["graph_labels"], return_inverse=True)[1]
-    return derived
 
 
 def _node_order(conversion: Conversion) -> tuple[Array | None, Array | None]:

@@ -11,7 +11,7 @@ from fosr_cli.arrays import Array, offsets
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document, spell, unused_ids
 from fosr_cli.formats.npz.arrays import Arrays, widened
-from fosr_cli.formats.npz.layouts import SparseMatrix, find_layout
+from fosr_cli.formats.npz.layouts import SparseMatrix, dense_rows, find_layout
 from fosr_cli.formats.source import Source, reading
 from fosr_cli.formats.staging import Sink
 from fosr_cli.patch import Patch
@@ -154,6 +154,15 @@ class Npz(Document):
             if free and fits and not self.arrays.headers[name].dtype.hasobject:
                 columns[name] = np.atleast_1d(self.arrays.load(name))
         return columns
+
+    def features(self) -> Array | None:
+        for name in ("x", "node_features", "node_feat", "features", "feat", "node_attributes", "attr_matrix"):
+            if name in self._node_axes and self.arrays.headers[name].dtype.kind in "biuf":
+                return self.node_column(name).reshape(self.num_nodes, -1).astype(np.float32)
+        for prefix in {"attr_", "attr_matrix."} & set(self._matrices):
+            with reading(self.name):
+                return dense_rows(self.arrays, prefix, self.num_nodes)
+        return None
 
     def extras(self) -> list[str]:
         carried = {

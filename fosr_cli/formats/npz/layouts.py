@@ -58,26 +58,13 @@ class SparseMatrix(Layout):
         if self.data.dtype.kind not in "biuf":
             raise DataError(f"{self.values} must hold real numbers, not {self.data.dtype}")
         if self._kind in ("csr", "csc"):
-            self.ends = self._compressed(size)[:, :: 1 if self._kind == "csr" else -1]
+            self.ends = _compressed(arrays, prefix, size)[:, :: 1 if self._kind == "csr" else -1]
         elif self._kind == "coo":
             self.ends = self._coordinates()
         else:
             self.ends, self.data = self._through_scipy(size)
         if self.data.shape != (len(self.ends),):
             raise DataError(f"{self.values} has the shape {self.data.shape} for {len(self.ends):,} entries")
-
-    def _compressed(self, size: int) -> Array:
-        indptr, indices = (self._arrays.integers(self._prefix + part) for part in ("indptr", "indices"))
-        if (
-            len(indptr) != size + 1
-            or indptr[0] != 0
-            or indptr[-1] != len(indices)
-            or (indptr[1:] < indptr[:-1]).any()
-        ):
-            raise DataError(
-                f"{self._prefix}indptr must rise from 0 to {len(indices):,} in {size + 1:,} steps"
-            )
-        return np.array((owners(indptr), indices)).T
 
     def _coordinates(self) -> Array:
         if f"{self._prefix}coords" in self._arrays:
@@ -131,6 +118,31 @@ class SparseMatrix(Layout):
         if self._kind in ("bsr", "dia"):
             stored |= {f"{self._prefix}format": np.array(b"csr"), f"{self._prefix}offsets": None}
         return stored, order
+
+
+def _compressed(arrays: Arrays, prefix: str, size: int) -> Array:
+    """Return the (major, minor) index of each entry of a CSR or CSC matrix."""
+    indptr, indices = arrays.integers(f"{prefix}indptr"), arrays.integers(f"{prefix}indices")
+    if (
+        len(indptr) != size + 1
+        or indptr[0] != 0
+        or indptr[-1] != len(indices)
+        or (indptr[1:] < indptr[:-1]).any()
+    ):
+        raise DataError(f"{prefix}indptr must rise from 0 to {len(indices):,} in {size + 1:,} steps")
+    return np.array((owners(indptr), indices)).T
+
+
+def dense_rows(arrays: Arrays, prefix: str, num_rows: int) -> Array:
+    """Return a CSR matrix of node features as a dense one."""
+    (rows, columns), values = _compressed(arrays, prefix, num_rows).T, arrays.load(f"{prefix}data")
+    width = max([int(columns.max(initial=0)) + 1, *arrays.integers(f"{prefix}shape").tolist()[1:]])
+    limits.check_size(num_rows * width, limits.MAX_FEATURE_VALUES, "feature values")
+    if values.shape != rows.shape or values.dtype.kind not in "biuf" or columns.min(initial=0) < 0:
+        raise DataError(f"the arrays {prefix}* are no valid CSR matrix")
+    matrix = np.zeros((num_rows, width), np.float32)
+    np.add.at(matrix, (rows, columns), values)
+    return matrix
 
 
 def find_layout(arrays: Arrays) -> Layout:

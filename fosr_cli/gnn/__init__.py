@@ -1,0 +1,1 @@
+"""Train GNNs on rewired datasets. With `pyg.py`, the only importer of torch."""
