@@ -1,5 +1,6 @@
 """A patched document in terms that any format can write, and a record of what is left behind."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from fosr_cli.arrays import Array, arc_keys, locate
 from fosr_cli.formats.document import Document
 from fosr_cli.patch import Patch, unique
+
+_INDEX = re.compile("0|[1-9][0-9]{0,17}")
 
 
 class Conversion:
@@ -51,6 +54,30 @@ class Conversion:
     def all_notes(self) -> list[str]:
         lost = "; ".join(self._left_behind)
         return [f"Not carried into this format: {lost}."] * bool(lost) + self.notes
+
+
+def in_index_order(conversion: Conversion) -> tuple[Array | slice, Array | None]:
+    """Return which node goes to each index, and the ids if they are not simply the indices.
+
+    Integer ids often index a feature matrix, so they are sorted, and any renumbering is noted.
+    """
+    document = conversion.document
+    if document.indexed or document.format.name == "tu":
+        return slice(None), None
+    ids = conversion.ids()
+    if document.dataset or not all(map(_INDEX.fullmatch, ids)):
+        return slice(None), np.array(ids, object)
+    values = np.array(ids, np.int64)
+    order = np.argsort(values)
+    conversion.ends = np.argsort(order)[conversion.ends]
+    if values.max() == len(ids) - 1:
+        return order, None
+    hint = f" To keep them as indices, pass --num-nodes {values.max() + 1}."
+    conversion.notes.append(
+        f"The ids are not 0 to {len(ids) - 1}, so the nodes are renumbered in rising order of id, and a feature "
+        f"matrix must be reordered to match.{hint * ('num_nodes' in document.format.options)}"
+    )
+    return order, values[order]
 
 
 def both_directions(conversion: Conversion) -> tuple[Array | slice, Array]:

@@ -31,6 +31,10 @@ class Document(Table):
     def check_writable(self) -> None:
         """Raise, before any work is done, if per-edge data could not be kept aligned."""
 
+    def notes_for(self, sink: "Sink") -> list[str]:
+        """Return what might surprise in a file that `write` made."""
+        return []
+
     def labels(self, nodes: Array) -> list[str]:
         return [str(node) for node in nodes.tolist()]
 

@@ -65,7 +65,7 @@ class Output:
         with reading(self.document.name), progress.task(f"Writing {self.sink.name}"):
             if self.format is self.document.format:
                 self.document.write(patch, self.sink)
-                return self._notes
+                return self._notes + self.document.notes_for(self.sink)
             assert self.format.create is not None
             conversion = Conversion(self.document, patch)
             self.format.create(conversion, self.sink)

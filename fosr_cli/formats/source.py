@@ -124,6 +124,8 @@ class Source:
         # Deflate cannot expand further than this; more takes overlapping or exotic members.
         limits.check_expansion(sum(member.file_size for member in archive.infolist()), 6 * len(self.content))
         for member in archive.infolist():
+            if member.header_offset < 0:
+                raise zipfile.BadZipFile(f"{member.filename} lies before the start")
             if member.flag_bits & 0x61 or member.compress_type not in (
                 zipfile.ZIP_STORED,
                 zipfile.ZIP_DEFLATED,
@@ -168,7 +170,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except DataError as error:
         raise DataError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
-    except (EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error, UnicodeDecodeError) as error:
         raise DataError(f"{name}: the file is truncated or corrupt ({error})") from None
     except BrokenPipeError:
         raise

@@ -14,7 +14,7 @@ import numpy as np
 from fosr_cli import limits
 from fosr_cli.arrays import Array, owners
 from fosr_cli.errors import DataError
-from fosr_cli.formats.conversion import Conversion, both_directions
+from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
 from fosr_cli.formats.document import Document, Format, spell
 from fosr_cli.formats.source import Source, reading
 from fosr_cli.formats.staging import Sink
@@ -256,11 +256,12 @@ def _adjacency_files(files: dict[PurePosixPath, Callable[[], IO[bytes]]]) -> lis
 def create(conversion: Conversion, sink: Sink) -> None:
     document = conversion.document
     prefix = re.sub(r"[^\w-]", "", Path(document.name).name.split(".")[0]) or "graphs"
+    order, ids = in_index_order(conversion)
     rows, ends = both_directions(conversion)
     edge_columns = conversion.edge_columns("edge_relations", "edge_weight", "edge_")
     columns = {
         "edge": {name: values[rows] for name, values in edge_columns.items()},
-        "node": {name: document.node_column(name) for name in document.node_names},
+        "node": {name: document.node_column(name)[order] for name in document.node_names},
         "graph": document.graph_columns(),
     }
     tables = {"A": ends + 1, "graph_indicator": owners(document.ptr) + 1}
@@ -280,7 +281,7 @@ def create(conversion: Conversion, sink: Sink) -> None:
             if own[name].dtype.kind in "biuf":
                 taken = alias in named or (part == "node_x" and "node_labels" in named)
                 tables[unique(part if taken else alias, tables)] = own[name]
-    if not document.indexed:
+    if ids is not None:
         conversion.leave("node ids")
     folder = _folder_in(sink, prefix, {f"{prefix}_{part}.txt" for part in tables})
     with sink.members() as members:

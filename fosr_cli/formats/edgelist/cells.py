@@ -81,11 +81,13 @@ class Cells:
 
     def find(self, text: str, spans: Spans) -> Array:
         """Return the positions of the cells that hold exactly this text."""
-        wanted, (starts, stops) = text.encode(), self.unquoted(spans)
-        found = (stops - starts == len(wanted)).nonzero()[0]
-        for place, letter in enumerate(wanted[:1000]):
-            found = found[self.bytes[starts[found] + place] == letter]
-        return found
+        (starts, stops), matches = self.unquoted(spans), []
+        for wanted in {text.encode(), text.replace('"', '""').encode()}:
+            found = (stops - starts == len(wanted)).nonzero()[0]
+            for place, letter in enumerate(wanted[:1000]):
+                found = found[self.bytes[starts[found] + place] == letter]
+            matches.append(found)
+        return np.concatenate(matches)
 
     def number(self, *columns: Spans) -> tuple[Array, Spans]:
         """Number the distinct texts in order of appearance. Return (rows, columns) codes and each text's span."""

@@ -16,6 +16,7 @@ from fosr_cli.formats.staging import Sink
 from fosr_cli.patch import unique
 
 BLOCK = 65_536
+SUFFIX_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^[#%{<*\[\s\ufeff]|\s$|^$')
 # What a spreadsheet would run instead of showing.
 FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.S)
@@ -40,7 +41,7 @@ def check(document: Document) -> None:
 
 def create(conversion: Conversion, sink: Sink) -> None:
     document = conversion.document
-    delimiter = {".csv": ",", ".tsv": "\t"}.get(format_suffix(Path(sink.name)), " ")
+    delimiter = SUFFIX_DELIMITERS.get(format_suffix(Path(sink.name)), " ")
     columns: dict[str, Array] = {}
     for name, values in conversion.edge_columns("relation", "weight").items():
         flat = values.reshape(len(values), int(np.prod(values.shape[1:])))

@@ -1,6 +1,7 @@
 """Work out an edge list's delimiter from its first lines."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from fosr_cli.errors import DataError
@@ -9,41 +10,52 @@ from fosr_cli.formats.edgelist.names import is_number, known_endpoints
 from fosr_cli.formats.source import DELIMITERS
 
 SAMPLE_LINES = 60
-_DICT = re.compile(rb"(?<=[ \t,;|])\{(?:['\"].*|[0-9]+:.*)?\}[ \t]*$")
-_HINT = re.compile(rb'"?sep=(.)"?[\r\n]')
+SAMPLE_BYTES = 65_536
+_HINT = re.compile(rb'"?sep=([ \t,;|:])"?[\r\n]')
+_LEADING_COMMENTS = re.compile(rb"(?:\s*+[#%]+([^\r\n]*+))*+")
+_DICT = re.compile(rb"(?<=[ \t,;|])\{(?:['\"][^\r\n]{0,2000})?\}(?=[ \t]*(?:[\r\n]|\Z))")
+_QUOTED = re.compile(rb'(?<![^\s,;|])"((?:[^"]|"")*+)"(?![^\s,;|])')
 
 
 def find_delimiter(data: bytes, comments: bool) -> str:
-    if (hint := _HINT.match(data)) and hint[1] != b'"':  # Excel's own hint.
+    if hint := _HINT.match(data):  # Excel's own hint.
         return hint[1].decode()
-    lines = (match[0] for match in re.finditer(rb"[^\r\n]+", data))
-    lines = (line for line in lines if line.strip(b" \t,;") and not (comments and line.lstrip()[:1] in b"#%"))
-    sample = b"\n".join(_DICT.sub(b"0", line[:2000]) for line in islice(lines, SAMPLE_LINES))
+    leading = _LEADING_COMMENTS.match(data) if comments else None
+    start = leading.end() if leading else 0
+    sample = b"\n".join(islice(_plain_lines(data[start : start + SAMPLE_BYTES], comments), SAMPLE_LINES))
     present = [one for one in DELIMITERS.values() if one.encode() in sample]
     if len(present) < 2:
         return present[0] if present else " "
+    last_comment = ((leading and leading[1]) or b"")[:SAMPLE_BYTES]
     # `max` keeps the first of equals, and DELIMITERS is in order of how seldom each occurs in names.
-    return max(present, key=lambda one: _evidence(Cells(sample, one, comments=False), one))
+    return max(present, key=lambda one: _evidence(sample, last_comment, one))
 
 
-def _evidence(cells: Cells, delimiter: str) -> tuple[bool, int, bool]:
-    """Score a reading: a known header, how many rows it splits, and whether its cells behave like ids."""
+def _plain_lines(text: bytes, comments: bool) -> Iterator[bytes]:
+    """Yield the lines with quoted cells and dicts blanked, since what they hold separates nothing."""
+    text = _QUOTED.sub(lambda cell: re.sub(rb'[\s,;|"#%]', b"_", cell[1]) or b"_", _DICT.sub(b"0", text))
+    for line in text.splitlines():
+        if line.strip(b" \t,;") and not (comments and line.lstrip()[:1] in b"#%"):
+            yield line[:2000].decode(errors="ignore").encode()
+
+
+def _evidence(sample: bytes, last_comment: bytes, delimiter: str) -> tuple[int, bool, bool]:
+    """Score a reading: how many rows it splits, a known header, and whether its cells behave like ids."""
+    cells, comment = (Cells(text, delimiter, comments=False) for text in (sample, last_comment))
     rows = [cells.row(index) for index in range(len(cells))]
     body = rows[len(rows) // 2 :] if len(rows) < 20 else rows[10:]  # Past any titles and header.
     split = [row for row in body if len(row) > 1]
     if not split:
-        return False, 0, False
-    header = any(len(row) <= len(split[-1]) + 1 and known_endpoints(row) for row in rows[:10])
-    linked = {row[0] for row in rows if row} & {cell for row in rows for cell in row[1:3]}
+        return 0, False, False
+    headers = [*rows[:10], *(comment.row(index) for index in range(len(comment)))]
+    header = any(len(row) <= len(split[-1]) + 1 and known_endpoints(row) for row in headers)
+    linked = bool({row[0] for row in rows if row} & {cell for row in rows for cell in row[1:3]})
     numeric = all(is_number(row[0]) and is_number(row[1]) for row in split)
-    # Words recur in any text, so spaces count only if they cut every row alike.
-    regular = delimiter != " " or len({len(row) for row in body}) == 1
-    cuts_cleanly = delimiter != " " or not any(row[0][-1:] in ",;|" or row[1] in ",;|" for row in split)
-    return (
-        header and cuts_cleanly,
-        round(4 * len(split) / len(body)),
-        numeric or (bool(linked) and regular and cuts_cleanly),
-    )
+    if delimiter == " ":  # Words recur in any text, so spaces count only if they cut every row alike.
+        regular = len({len(row) for row in body}) == 1
+        regular &= not any(row[0][-1:] in ",;|" or row[1] in ",;|" for row in split)
+        header, linked = header and regular, linked and regular
+    return round(4 * len(split) / len(body)), header, numeric or linked
 
 
 def delimiter_name(delimiter: str) -> str:

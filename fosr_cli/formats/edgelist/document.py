@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,15 @@ from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document
 from fosr_cli.formats.edgelist.ambiguity import refuse_ambiguity
 from fosr_cli.formats.edgelist.cells import OPEN_BRACE, Cells, Spans
+from fosr_cli.formats.edgelist.create import SUFFIX_DELIMITERS
 from fosr_cli.formats.edgelist.delimiter import delimiter_name, find_delimiter, refuse_other_formats
 from fosr_cli.formats.edgelist.layout import LayoutFinder
 from fosr_cli.formats.edgelist.values import parse_dict, typed_column
 from fosr_cli.formats.edgelist.writer import rewrite
-from fosr_cli.formats.source import Source
+from fosr_cli.formats.source import Source, format_suffix
 from fosr_cli.formats.staging import Sink
 from fosr_cli.patch import Patch, unique
-from fosr_cli.table import as_column
+from fosr_cli.table import as_column, numbers
 
 
 class EdgeList(Document):
@@ -160,15 +162,26 @@ class EdgeList(Document):
     def weight_name(self) -> str | None:
         named = super().weight_name
         if named is None and "column3" in self.edge_names:
-            values = self.edge_column("column3")
-            kinds = set(map(type, values)) if values.dtype == object else {float}
-            return "column3" if kinds & {int, float} else None
+            column = self.edge_column("column3")
+            filled = len(column) - (np.count_nonzero(np.equal(column, None)) if column.dtype == object else 0)  # type: ignore[call-overload]
+            return "column3" if 2 * np.isfinite(numbers(column)).sum() > filled else None
         return named
 
     def extras(self) -> list[str]:
         comments = len(self.cells.comment_starts) - self.layout.header_is_comment
         titles = self.layout.first - (self.layout.header is not None and not self.layout.header_is_comment)
         return ["comment lines"] * (comments > 0) + ["title rows"] * (titles > 0)
+
+    def notes_for(self, sink: Sink) -> list[str]:
+        suffix = format_suffix(Path(sink.name))
+        if (
+            suffix == format_suffix(Path(self.name))
+            or SUFFIX_DELIMITERS.get(suffix, self.delimiter) == self.delimiter
+        ):
+            return []
+        return [
+            f"An edge list keeps its dialect, so {sink.name} is {delimiter_name(self.delimiter)}-separated."
+        ]
 
     def write(self, patch: Patch, sink: Sink) -> None:
         sink.write(self.text.encode(rewrite(self, patch)))

@@ -69,7 +69,7 @@ class LayoutFinder:
             ends = self._ends_in(names)
             if ends is None or max(ends) >= usual or (self.delimiter == " " and len(names) > usual):
                 continue
-            if any(self._recurs(above, ends, row + 1) for above in range(row)):
+            if not self._only_titles_above(row, ends):
                 break  # Rows above it are data, so these are ids.
             if self.options.header or self._heads_numbers(row, ends):
                 return self._headed(row, ends)
@@ -82,18 +82,26 @@ class LayoutFinder:
         return comment
 
     def _comment_header(self) -> Layout | None:
+        """Find a header in the last comment above the data, which title rows may precede."""
         cells = self.cells
-        for start in cells.comment_starts[cells.comment_starts < cells.row_start(0)][-1:].tolist():
+        counts = np.searchsorted(cells.comment_starts, [cells.row_start(row) for row in range(len(self.top))])
+        for row in np.flatnonzero(np.diff(counts, prepend=0)).tolist():
+            start = int(cells.comment_starts[counts[row] - 1])
             line = cells.line(start)
             for delimiter in (self.delimiter, " "):
                 own = Cells(line.lstrip(b"#%"), delimiter, comments=False)
                 names = own.row(0) if len(own) else []
                 ends = self._ends_in(names)
-                if ends and len(names) <= self.width:
-                    return Layout(
-                        0, ends, names, start + len(line.rstrip(b" ")), int(own.widths[0]), True, True
-                    )
+                if ends and len(names) <= self.width and self._only_titles_above(row, ends):
+                    stop = start + len(line.rstrip(b" "))
+                    return Layout(row, ends, names, stop, int(own.widths[0]), True, True)
         return None
+
+    def _only_titles_above(self, row: int, ends: tuple[int, int]) -> bool:
+        is_edge = (
+            len(ids := self._ids(above, ends)) == 2 and all(map(is_number, ids)) for above in range(row)
+        )
+        return not any(is_edge) and not any(self._recurs(above, ends, row) for above in range(row))
 
     def _unnamed(self) -> Layout:
         """Settle a file without known names."""
@@ -105,10 +113,10 @@ class LayoutFinder:
         if any(self._recurs(above, ends, row) for above in range(row)):
             row = 0  # No titles, but edges that lack an end.
         words = next((i for i in range(row, len(self.top)) if any(map(is_number, self._ids(i, ends)))), row)
-        if header is not False and words > row and self._all_integers(ends, words):
-            if not any(self._recurs(above, ends, above + 1) for above in range(row, words)):
-                is_title = len(self.top[words - 1]) > self.width_from(words)
-                return Layout(words) if is_title else self._headed(words - 1)
+        above_integers = header is not False and words > row and self._all_integers(ends, words)
+        if above_integers and not any(self._recurs(above, ends, above + 1) for above in range(row, words)):
+            is_title = len(self.top[words - 1]) > self.width_from(words)
+            return Layout(words) if is_title else self._headed(words - 1)
         if header is not None:
             return self._headed(row) if header else Layout(row)
         if all(map(is_number, self._ids(row, ends))):

@@ -14,6 +14,15 @@ from fosr_cli.table import as_column
 _SIMPLE_ITEM = re.compile(
     r"""\s*(?:'([^'\\]*)'|"([^"\\]*)"): *(-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+(?:e[-+]?[0-9]+)?)?) *[,}]"""
 )
+# What separates thousands, besides a comma or a point: spaces, no-break spaces and apostrophes.
+_SPACERS = " '\u00a0\u202f".encode()
+_STYLES = {
+    mark.encode(): re.compile(
+        f"[-+]?(?:[0-9]*|[1-9][0-9]{{0,2}}(?:(?:[{other} ']|\u00a0|\u202f)[0-9]{{3}})+)"
+        f"(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?".encode()
+    )
+    for mark, other in (".,", ",.")
+}
 
 
 def typed_column(cells: Cells, spans: Spans, delimiter: str) -> tuple[Array, bool]:
@@ -34,20 +43,22 @@ def typed_column(cells: Cells, spans: Spans, delimiter: str) -> tuple[Array, boo
 def _numbers(texts: Array, delimiter: str) -> tuple[Array | None, bool]:
     letters = texts.view(np.uint8).reshape(len(texts), texts.itemsize)
     used = bytes(np.flatnonzero(np.bincount(letters.ravel())).astype(np.uint8))
-    if used.strip(b"\0+,-.0123456789Ee"):
+    if used.strip(b"\0+,-.0123456789Ee" + _SPACERS):
         return None, False
     if texts.itemsize > 1 and ((letters[:, 0] == ord("0")) & (letters[:, 1] - ord("0") < 10)).any():
         return None, False  # 007 is a code.
-    commas = b"," in used
-    if commas:
-        decimals = (np.strings.str_len(texts) - np.strings.find(texts, b","))[
-            np.strings.find(texts, b",") >= 0
-        ] - 1
-        if b"." in used or (delimiter != ";" and (decimals == 3).all()):
-            return None, False  # They may separate thousands.
-        texts = np.strings.replace(texts, b",", b".")
+    mark = b"."
+    if used.translate(None, b"\0+-.0123456789Ee"):
+        distinct = set(texts.tolist())
+        marks = [mark for mark, style in _STYLES.items() if all(map(style.fullmatch, distinct))]
+        # 1,234 fits both. Only a semicolon delimiter, which goes with decimal commas, settles that.
+        if not marks or (len(marks) == 2 and b"," in used and delimiter != ";"):
+            return None, False
+        mark = marks[-1] if b"," in used else marks[0]
+        separators, to_point = (_SPACERS + b",.").replace(mark, b""), bytes.maketrans(mark, b".")
+        texts = np.array([text.translate(to_point, separators) for text in texts.tolist()])
     try:
-        return texts.astype(float if used.strip(b"\0+-0123456789") else np.int64), commas
+        return texts.astype(float if set(used) & set(mark + b"Ee") else np.int64), mark == b","
     except (ValueError, OverflowError):
         return None, False
 

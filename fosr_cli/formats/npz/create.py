@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fosr_cli.arrays import Array
-from fosr_cli.formats.conversion import Conversion, both_directions
+from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
 from fosr_cli.formats.document import spell
 from fosr_cli.formats.staging import Sink
 from fosr_cli.patch import unique
@@ -17,20 +17,19 @@ MAX_PADDED_BYTES = 2_000_000_000
 
 def create(conversion: Conversion, sink: Sink) -> None:
     document = conversion.document
-    order, ids = _node_order(conversion)
+    order, ids = in_index_order(conversion)
     rows, ends = both_directions(conversion)
-    if order is not None:
-        ends = np.argsort(order)[ends]
     arrays = {"edge_index": np.ascontiguousarray(ends.T, np.int64), "num_nodes": np.array(document.num_nodes)}
     if document.dataset:
         arrays["ptr"] = document.ptr
     if ids is not None:
         arrays["node_ids"] = ids
+        conversion.notes.append("Nodes are numbered from 0 in edge_index, and node_ids lists their ids.")
     for name, values in conversion.edge_columns("edge_type", "edge_weight", "edge_").items():
         arrays[unique(name, arrays)] = values[rows]
     for name in document.node_names:
         values = document.node_column(name)
-        arrays[unique(f"node_{name}", {*arrays, "node_ids"})] = values if order is None else values[order]
+        arrays[unique(f"node_{name}", {*arrays, "node_ids"})] = values[order]
     for name, values in document.graph_columns().items():
         arrays[unique(f"graph_{name}", arrays)] = values
     if document.dataset:
@@ -44,29 +43,6 @@ def create(conversion: Conversion, sink: Sink) -> None:
                 continue
             with members.open(re.sub(r"[/\\\0]", "_", name) + ".npy", deflate=False) as stream:
                 npy.write_array(stream, plain, allow_pickle=False)
-
-
-def _node_order(conversion: Conversion) -> tuple[Array | None, Array | None]:
-    """Return which node goes to each index (None if they stay), and the ids if they are not the indices."""
-    document = conversion.document
-    if document.indexed or document.format.name == "tu":
-        return None, None
-    ids = conversion.ids()
-    if document.dataset or not all(re.fullmatch("0|[1-9][0-9]{0,17}", one) for one in ids):
-        conversion.notes.append("Nodes are numbered from 0 in edge_index, and node_ids lists their ids.")
-        return None, np.array(ids, object)
-    values = np.array(ids, np.int64)
-    order = np.argsort(values)
-    if values.max() == len(ids) - 1:
-        return order, None
-    hint = f" To keep them as indices, pass --num-nodes {values.max() + 1}." * (
-        "num_nodes" in document.format.options
-    )
-    conversion.notes.append(
-        f"The ids are not 0 to {len(ids) - 1}, so nodes are renumbered in rising order and node_ids lists the "
-        f"old ids. A feature matrix must be indexed by node_ids.{hint}"
-    )
-    return order, values[order]
 
 
 def _without_objects(values: Array) -> Array | None:

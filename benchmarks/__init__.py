@@ -1,0 +1,1 @@
+"""Benchmarks of fosr beside its peers. Run `python -m benchmarks --help` from the checkout."""

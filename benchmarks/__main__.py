@@ -1,0 +1,49 @@
+"""Time fosr beside its peers, and print the ratios as Markdown tables."""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench, Missing
+
+SECTIONS = {
+    "quality": "quality",
+    "exchange": "quality",
+    "fosr": "speed",
+    "datasets": "speed",
+    "gap": "speed",
+    "methods": "speed",
+    "large": "commands",
+    "files": "commands",
+    "startup": "commands",
+    "molecules": "commands",
+    "doors": "coverage",
+    "unfamiliar": "coverage",
+    "training": "training",
+    "estimates": "paper",
+    "growth": "paper",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--data", type=Path, help="a folder with graphs/ and datasets/")
+    parser.add_argument("--fosr-peer", type=Path, help="a checkout of github.com/kedar2/FoSR")
+    parser.add_argument("--gtr-peer", type=Path, help="a checkout of github.com/blackmit/gtr_rewiring")
+    arguments = parser.parse_args()
+    for name in set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section is named {name}")
+    for name in arguments.sections or SECTIONS:
+        print(f"\n## {name}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(arguments.data, arguments.fosr_peer, arguments.gtr_peer, Path(scratch))
+            try:
+                getattr(import_module(f"benchmarks.{SECTIONS[name]}"), name)(bench)
+            except (Missing, ModuleNotFoundError) as error:
+                print(f"Skipped: {error}")
+
+
+if __name__ == "__main__":
+    main()
