@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
 from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fosr_cli import limits
 from fosr_cli.adapters import as_table
 from fosr_cli.arrays import Array, offsets
 from fosr_cli.components import Components
 from fosr_cli.curvatures import Curvature
 from fosr_cli.errors import DataError, OptionError
 from fosr_cli.forman import edge_table
-from fosr_cli.graph import UNWEIGHTED, Graph
+from fosr_cli.graph import UNWEIGHTED, Edit, Graph
 from fosr_cli.parallel import cores, map_chunks
 from fosr_cli.patch import Relation, choose_relation_value, relation_column
 from fosr_cli.result import Result, Run
@@ -152,14 +154,13 @@ def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | No
     if len(tables) == 1:
         return Graph.from_pairs(tables[0].ptr, *weighted_pairs(tables[0], weight, merge))
     pairs, weights = zip(*(weighted_pairs(table, weight, merge) for table in tables))
-    ends = np.concatenate([table.ptr[1:] for table in tables])
-    counts = [len(table.ptr) - 1 for table in tables]
-    firsts = offsets(ends[offsets(counts)[1:] - 1])[:-1]
-    return Graph.from_pairs(
-        np.append(0, ends + np.repeat(firsts, counts)),
-        np.concatenate(pairs) + np.repeat(firsts, list(map(len, pairs)))[:, None],
-        np.concatenate(weights) if weight else UNWEIGHTED,
-    )
+    firsts = offsets([table.num_nodes for table in tables])
+    ptr = firsts
+    if any(table.dataset for table in tables):
+        ptr = np.concatenate([[0], *(table.ptr[1:] + first for table, first in zip(tables, firsts))])
+    limits.check_size(int(ptr[-1]), limits.MAX_NODES, "nodes")
+    ends = np.concatenate([own.T for own in pairs], axis=1) + np.repeat(firsts[:-1], list(map(len, pairs)))
+    return Graph.from_pairs(ptr, ends.T, np.concatenate(weights) if weight else UNWEIGHTED)
 
 
 class Prepared(NamedTuple):
@@ -170,7 +171,10 @@ class Prepared(NamedTuple):
 
 def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
     graph = graph_of(tables, settings.weight, settings.merge)
-    weights = [_added_weights(table, settings) for table in tables]
+    weights = [
+        _added_weights(table, settings) if table.edge_names or settings.new_weight else None
+        for table in tables
+    ]
     if settings.weight is None:
         return Prepared(graph, None, weights)
     units = np.concatenate([_units(table, own, settings) for table, own in zip(tables, weights)])
@@ -179,22 +183,23 @@ def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
 
 def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
     value = choose_relation_value(tables, settings.relation_name, settings.relation_value)
-    graph, units, weights = prepare(tables, settings)
-    started = time.perf_counter()
-    run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
-    results, start = [], 0
+    weights: Sequence[tuple[str, Array] | None]
+    if settings.k == 0 and settings.weight is None:  # A conversion, which may never need the graph.
+        run, weights = Run(settings, partial(graph_of, tables), None, Edit(), 0.0), [None] * len(tables)
+    else:
+        graph, units, weights = prepare(tables, settings)
+        started = time.perf_counter()
+        run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
+    results, start, relation = [], 0, None
     for table, own in zip(tables, weights):
-        members = range(start, start := start + len(table.ptr) - 1)
-        relation = Relation(
-            relation_column(table, settings.relation_name), value, bool(settings.relation_name)
-        )
-        results.append(Result(table, run, members, relation, own))
+        name = relation_column(table, settings.relation_name)
+        if relation is None or relation.name != name:
+            relation = Relation(name, value, bool(settings.relation_name))
+        results.append(Result(table, run, range(start, start := start + len(table.ptr) - 1), relation, own))
     return results
 
 
 def _added_weights(table: Table, settings: Settings) -> tuple[str, Array] | None:
-    if not table.edge_names and settings.new_weight is None:
-        return None
     name = weight_column(table, settings.weight)
     values = None if name is None else new_weights(table, name, settings.new_weight)
     if name is not None and values is not None:

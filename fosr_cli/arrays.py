@@ -8,10 +8,13 @@ Array = np.ndarray[Any, Any]
 
 NO_PAIRS: Array = np.empty((0, 2), np.int64)
 NO_PAIRS.flags.writeable = False
+_THERE_AND_BACK = np.array((0, 1, 1, 0))
 
 
 def offsets(sizes: Any) -> Array:
     """Return where each group starts, and then where the last one ends."""
+    if len(sizes) == 1:
+        return np.array((0, sizes[0]), np.int64)
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.add.accumulate(sizes, dtype=np.int64, out=starts[1:])
     return starts
@@ -20,6 +23,11 @@ def offsets(sizes: Any) -> Array:
 def owners(starts: Array) -> Array:
     """Return the group of each item: the inverse of `offsets`."""
     return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), starts[1:] - starts[:-1])
+
+
+def both_ways(pairs: Array) -> Array:
+    """Follow each pair by its reverse."""
+    return pairs.take(_THERE_AND_BACK, axis=1).reshape(-1, 2)
 
 
 def arc_keys(sources: Array, targets: Array) -> Array:

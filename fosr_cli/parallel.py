@@ -1,5 +1,6 @@
 """Spread work over the cores: the members of a dataset in chunks, or blocks of one graph."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 # Nodes plus adjacency entries. Large enough that Python's cost a chunk is lost in the kernel's.
 CHUNK_SIZE = 60_000
+# Work goes to a pool once the first items show that at least this much is left.
+WORTH_SECONDS = 0.03
 # Worker threads start from the default, so work inside them is not spread again.
 _jobs: ContextVar[int] = ContextVar("jobs", default=1)
 
@@ -43,13 +46,19 @@ def _blas() -> Any:
 
 def spread(work: Callable[[Any], T], items: Iterable[Any], count: int) -> Iterator[T]:
     """Yield `work(item)` for each of `count` items, in order."""
-    if count < 2 or _jobs.get() == 1:
-        return map(work, items)
-    from joblib import Parallel, delayed
+    items, jobs, started = iter(items), _jobs.get(), time.perf_counter()
+    for done, item in enumerate(items, 1):
+        yield work(item)
+        if (
+            jobs != 1
+            and count - done > 1
+            and (time.perf_counter() - started) * (count - done) > WORTH_SECONDS * done
+        ):
+            from joblib import Parallel, delayed
 
-    # Kernels release the GIL, so threads do; a joblib back end that the caller set up still wins.
-    pool = Parallel(_jobs.get(), prefer="threads", return_as="generator", pre_dispatch="8 * n_jobs")
-    return pool(delayed(work)(item) for item in items)  # type: ignore[no-any-return]
+            # Kernels release the GIL, so threads do; a joblib back end that the caller set up still wins.
+            pool = Parallel(jobs, prefer="threads", return_as="generator", pre_dispatch="8 * n_jobs")
+            yield from pool(delayed(work)(item) for item in items)
 
 
 def map_chunks(
@@ -63,7 +72,7 @@ def map_chunks(
 
     `check` sees each result as it arrives, and may raise to stop the rest.
     """
-    if graph.num_nodes + len(graph.indices) <= CHUNK_SIZE // 10:
+    if graph.num_nodes + len(graph.indices) <= CHUNK_SIZE // 4:
         return [work(graph)], [0]
     load = (graph.ptr + graph.indptr[graph.ptr])[:-1] // CHUNK_SIZE
     cuts = [0, *(np.diff(load).nonzero()[0] + 1).tolist(), graph.num_members]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fosr_cli.arrays import Array, locate, pair_keys
+from fosr_cli.arrays import Array, both_ways, locate, pair_keys
 from fosr_cli.errors import DataError
 from fosr_cli.graph import Edit, Graph
 from fosr_cli.table import Table, numbers
@@ -52,7 +52,7 @@ class Patch:
 def relation_column(table: Table, name: str | None) -> str:
     """Return the relation's name as this table spells it."""
     name = name or table.relation_name
-    if name in table.edge_names:
+    if not table.edge_names or name in table.edge_names:
         return name
     return next((own for own in table.edge_names if table.find(own, name.lower())), name)
 
@@ -61,18 +61,19 @@ def choose_relation_value(tables: Sequence[Table], name: str | None, chosen: int
     """Check any relation that the tables already have, and return the value for added edges."""
     existing = []
     for table in tables:
-        own = relation_column(table, name) if table.edge_names else None
-        if own in table.edge_names and len(table.ends):
+        if table.edge_names and (own := relation_column(table, name)) in table.edge_names and len(table.ends):
             column = table.edge_column(own)
             values = numbers(column)
-            for row in (~np.isfinite(values) | (values != np.round(values)))[: len(values)].nonzero()[0][:1]:
+            for row in (~np.isfinite(values) | (values != np.round(values))).nonzero()[0][:1]:
                 found = "nothing" if column[row] is None else repr(np.asarray(column[row]).tolist())
                 raise DataError(
                     f"{table.place(row)}: the column {own!r} holds {found}, not an integer; "
                     "give the new column another name with --relation-name"
                 )
             existing.append((table, own, column.dtype, int(values.max())))
-    value = max((top for *_, top in existing), default=0) + 1 if chosen is None else chosen
+    if not existing:
+        return 1 if chosen is None else chosen
+    value = max((top for *_, top in existing)) + 1 if chosen is None else chosen
     for table, own, dtype, _ in existing:
         top = 1 if dtype.kind == "b" else np.iinfo(dtype).max if dtype.kind in "iu" else 2**53
         if value > min(top, 2**53):
@@ -90,7 +91,7 @@ def make_patch(
     """Spell out an edit. `weights` is a column and each member's value; `graph` goes with `edit.columns`."""
     new, copies = edit.added, 1
     if len(new) and table.lists_both_ways():
-        new, copies = new.take((0, 1, 1, 0), axis=1).reshape(-1, 2), 2
+        new, copies = both_ways(new), 2
     elif len(new) and len(table.ends) > 1 and (table.ends[:, 0] >= table.ends[:, 1]).all():
         new = new[:, ::-1]  # A lower triangle stays one.
     patch = Patch(new, relation)

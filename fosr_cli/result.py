@@ -1,6 +1,6 @@
 """The outcome of a rewiring. Everything in it is worked out on first use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fosr_cli import progress
-from fosr_cli.arrays import Array, offsets
+from fosr_cli.arrays import Array, both_ways, offsets
 from fosr_cli.components import Components
 from fosr_cli.errors import OptionError
 from fosr_cli.graph import Edit, Graph
@@ -25,10 +25,18 @@ class Run:
     """One run of a method over a graph, or over many as the members of one."""
 
     settings: Settings
-    graph: Graph  # Weighted in units of the added edges.
+    _graph: Graph | Callable[[], Graph]
     units: Array | None  # Each member's unit, if weights are in use.
     edit: Edit
     seconds: float
+    _arcs: list[Array] | None = None
+
+    @property
+    def graph(self) -> Graph:
+        """The input, weighted in units of the added edges."""
+        if callable(self._graph):
+            self._graph = self._graph()
+        return self._graph
 
     @cached_property
     def rewired(self) -> Graph:
@@ -41,6 +49,18 @@ class Run:
     @cached_property
     def removed_ptr(self) -> Array:
         return self._by_member(self.edit.removed)
+
+    def added_arcs(self, member: int) -> Array:
+        """Return a member's added edges as an edge_index, in both directions."""
+        if self._arcs is None:
+            added = self.edit.added
+            if len(self.graph.ptr) == 2:
+                self._arcs = [both_ways(added).T]
+            else:
+                local = added - np.repeat(self.graph.ptr[:-1], np.diff(self.added_ptr))[:, None]
+                arcs, starts = both_ways(local).T, (2 * self.added_ptr).tolist()
+                self._arcs = [arcs[:, start:stop] for start, stop in zip(starts, starts[1:])]
+        return self._arcs[member]
 
     def _by_member(self, pairs: Array) -> Array:
         return offsets(np.bincount(self.graph.member_of(pairs[:, 0]), minlength=self.graph.num_members))
@@ -78,9 +98,10 @@ class Run:
 
     def edit_of(self, start: int, stop: int) -> Edit:
         """Return the part of the edit for a run of members, with nodes counted from 0."""
-        edit, graph = self.edit, self.graph
-        if stop - start == graph.num_members:
+        edit = self.edit
+        if self.settings.k == 0 or stop - start == self.graph.num_members:
             return edit
+        graph = self.graph
         first = graph.ptr[start]
         added = slice(self.added_ptr[start], self.added_ptr[stop])
         removed = edit.removed
@@ -134,12 +155,20 @@ class Result:
     @property
     def edge_index(self) -> Any:
         """(2, E) node numbers: the input's edges, then the added ones."""
-        return self.table.edge_index(self.patch)
+        plain, run = self.table.plain_edge_index, self.run
+        if plain is None or len(run.edit.removed):
+            return self.table.edge_index(self.patch)
+        return np.concatenate((plain, run.added_arcs(self.members.start)), axis=1)
 
     @property
     def edge_type(self) -> Any:
         """The relation of each column of `edge_index`."""
-        return self.table.edge_type(self.patch, self.relation.name)
+        plain, run = self.table.plain_edge_index, self.run
+        if plain is None or len(run.edit.removed):
+            return self.table.edge_type(self.patch, self.relation.name)
+        types = np.zeros(plain.shape[1] + run.added_arcs(self.members.start).shape[1], np.int64)
+        types[plain.shape[1] :] = self.relation.value
+        return types
 
     @property
     def seconds(self) -> float:

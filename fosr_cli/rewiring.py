@@ -17,6 +17,8 @@ FIRST_TARGET_BUDGET = 8
 
 def plan_edit(graph: Graph, settings: Settings) -> Edit:
     """Run the method on every member. Its edges come member by member, each in the order chosen."""
+    if settings.k == 0:
+        return Edit()
     if (settings.k or 0) * graph.num_members > limits.MAX_ADDED_EDGES:
         _check_total(sum(np.minimum(graph.member_room, settings.k or 0).tolist()))
     total = 0

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 from fosr_cli.errors import OptionError, flag
@@ -58,6 +59,13 @@ class Settings:
     @classmethod
     def of(cls, method: str, options: dict[str, Any]) -> "Settings":
         """Check keyword options. None stands for an option left out."""
+        try:
+            return _remembered(method, **options)
+        except TypeError:  # An option that cannot be hashed is refused with its name.
+            return cls._checked(method, **options)
+
+    @classmethod
+    def _checked(cls, method: str, /, **options: Any) -> "Settings":
         if method not in METHODS:
             raise OptionError(f"--method must be one of {', '.join(METHODS)}, not {method!r}")
         chosen = METHODS[method]
@@ -96,7 +104,7 @@ class Settings:
             if "k" in parameter.excludes:
                 self.k = None
 
-    @property
+    @cached_property
     def joins(self) -> bool:
         return not self.method.local and self.method.joins(self.parameters)
 
@@ -106,6 +114,10 @@ class Settings:
             parameter.removes_edges and self.parameters[parameter.name] is not parameter.default
             for parameter in self.method.parameters
         )
+
+
+# Checking takes longer than rewiring a molecule, and loaders ask with the same options every time.
+_remembered = lru_cache(32, typed=True)(Settings._checked)
 
 
 def check_shared(options: dict[str, Any]) -> dict[str, Any]:

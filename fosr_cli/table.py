@@ -29,14 +29,13 @@ class Table:
     dataset = False
     absent: Array | None = None  # Marks rows that are no edge, such as a matrix's stored zeros.
     relation_name = "relation"
+    # A bare (2, E) array that lists edges both ways, if the table is nothing more. It needs no `Patch`.
+    plain_edge_index: Array | None = None
+    edge_names: Sequence[str] = ()
 
     @property
     def num_nodes(self) -> int:
         return int(self.ptr[-1])
-
-    @property
-    def edge_names(self) -> Sequence[str]:
-        return ()
 
     def edge_column(self, name: str) -> Array:
         raise KeyError(name)

@@ -24,8 +24,7 @@ def weight_column(table: Table, weight: str | None) -> str | None:
 
 def weighted_pairs(table: Table, weight: str | None, merge: str | None) -> tuple[Array, Array]:
     """Return the pairs to analyse and their weights, which are empty if `weight` is None."""
-    name = weight and weight_column(table, weight)
-    if not name:
+    if weight is None or (name := weight_column(table, weight)) is None:
         return table.pairs, UNWEIGHTED
     pairs, column = table.pairs, table.edge_column(name)
     rows = (pairs[:, 0] != pairs[:, 1]).nonzero()[0]

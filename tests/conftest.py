@@ -17,6 +17,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 @pytest.fixture(autouse=True)
 def compiled_kernels(monkeypatch):
     monkeypatch.setattr("fosr_cli.compiled.interpreted_steps_left", 0)
+    monkeypatch.setattr("fosr_cli.parallel.WORTH_SECONDS", 0)
 
 
 @pytest.fixture

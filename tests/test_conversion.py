@@ -16,6 +16,7 @@ from test_edgelist import CASES
 
 from fosr_cli import FosrError, curvature, read, rewire
 from fosr_cli.api import graph_of
+from fosr_cli.formats import splice
 
 SUFFIXES = [".txt", ".graphml", ".csv", ".npz", ".tsv", ".graphml.gz"]
 PIECES = [*"ab07 ,;|\t\n#%\"'<>&{}=\\é表", "NA", "source", "to", "1e5", "[b]", ":x:", "\u2028", "😀", "&amp;"]
@@ -138,6 +139,19 @@ def test_node_attributes_and_text_codes_reach_other_formats(fosr):
     assert np.load("g.npz")["edge_type"].dtype == np.int64
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_splicing_equals_slicing(seed, monkeypatch):
+    monkeypatch.setattr(splice, "WINDOW", 16)
+    chance = random.Random(seed)
+    expected = data = chance.randbytes(100)
+    splicer, places = splice.Splicer(data), sorted(chance.sample(range(101), 12), reverse=True)
+    for stop, earlier in zip(places[::2], places[1::2]):
+        start, text = chance.choice((stop, earlier)), chance.randbytes(chance.randrange(4))
+        splicer.replace([start], [stop], [text])
+        expected = expected[:start] + text + expected[stop:]
+    assert b"".join(splicer.chunks()) == expected
+
+
 def mutated(content, chance):
     for _ in range(chance.randint(1, 3)):
         at, span = chance.randrange(len(content) + 1), chance.choice((0, 1, 1, 4, 30))
@@ -161,12 +175,12 @@ def survives(path, folder, chance):
         result = rewire(path, 2, weight=chance.choice((None, None, "weight")))
     except FosrError:
         return
-    for name in ("same", f"other{chance.choice([*SUFFIXES, '.zip'])}"):
+    for name in ("same.x", f"other{chance.choice([*SUFFIXES, '.zip'])}"):
         with contextlib.suppress(FosrError):
-            result.save(folder / name, result.table.format.name if name == "same" else None)
-    if (folder / "same").exists() and result.table.format.name in ("graphml", "npz", "tu"):
-        assert graph_of([read(folder / "same")]).num_edges == result.run.rewired.num_edges
-    (folder / "same").unlink(missing_ok=True)
+            result.save(folder / name, result.table.format.name if name == "same.x" else None)
+    if (folder / "same.x").exists() and result.table.format.name in ("graphml", "npz", "tu"):
+        assert graph_of([read(folder / "same.x")]).num_edges == result.run.rewired.num_edges
+    (folder / "same.x").unlink(missing_ok=True)
 
 
 VALID = [path for path in sorted(CASES.iterdir()) if path.stat().st_size < 2000 and path.suffix != ".json"]

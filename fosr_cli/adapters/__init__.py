@@ -1,7 +1,6 @@
 """Python objects as tables, and back."""
 
 import sys
-from os import PathLike
 from typing import Any
 
 from fosr_cli.adapters.edge_index import EdgeIndexTable
@@ -12,7 +11,7 @@ from fosr_cli.table import Table
 def as_table(graph: Any, num_nodes: int | None = None, name: str = "graph") -> Table:
     if isinstance(graph, Table):
         return graph
-    if isinstance(graph, (str, PathLike)):
+    if isinstance(graph, str) or hasattr(graph, "__fspath__"):
         from fosr_cli import formats
 
         return formats.read(graph, num_nodes=num_nodes)

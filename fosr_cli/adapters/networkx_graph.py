@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.arrays import Array, both_ways
 from fosr_cli.patch import Patch
 from fosr_cli.table import Table, as_column
 
@@ -55,7 +55,7 @@ class NetworkXTable(Table):
     def edge_index(self, patch: Patch) -> Array:
         """An undirected edge appears in both directions, as message passing needs."""
         ends = patch.ends(self)
-        return np.ascontiguousarray(ends.take((0, 1, 1, 0), axis=1).reshape(-1, 2)[self._arcs(ends)].T)
+        return np.ascontiguousarray(both_ways(ends)[self._arcs(ends)].T)
 
     def edge_type(self, patch: Patch, relation: str) -> Array:
         return np.repeat(super().edge_type(patch, relation), 2)[self._arcs(patch.ends(self))]

@@ -1,9 +1,9 @@
 """Flags that several commands share."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import click
@@ -82,7 +82,11 @@ def edges(help: str) -> Decorator:
 
 def title(documents: list[Any]) -> str:
     """Name the input in a picture."""
-    return Path(documents[0].name).name if len(documents) == 1 else f"{len(documents)} files"
+    return (
+        os.path.basename(os.path.abspath(documents[0].name))
+        if len(documents) == 1
+        else f"{len(documents)} files"
+    )
 
 
 def output(*names: str, help: str, default: str | None = None) -> Decorator:

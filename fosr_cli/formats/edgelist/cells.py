@@ -6,6 +6,7 @@ import numpy as np
 
 from fosr_cli.arrays import Array
 from fosr_cli.compiled import kernel
+from fosr_cli.formats.edgelist.interning import intern
 
 TAB, LF, CR, SPACE, QUOTE, HASH, PERCENT, OPEN_BRACE, CLOSE_BRACE = b'\t\n\r "#%{}'
 Spans = tuple[Array, Array]
@@ -96,9 +97,8 @@ class Cells:
             np.column_stack([stops for _, stops in columns]),
         )
         starts, stops = self.unquoted((raw[0].ravel(), raw[1].ravel()))
-        codes, firsts = np.empty(len(starts), np.int32), np.empty(len(starts), np.int32)
-        count = _intern.sized(20 * len(starts))(self.data, starts, stops, codes, firsts)
-        spans = raw[0].ravel()[firsts[:count]], raw[1].ravel()[firsts[:count]]
+        codes, firsts = intern(self.data, starts, stops)
+        spans = raw[0].ravel()[firsts], raw[1].ravel()[firsts]
         if self._has_quotes and b'""' in self.data:  # A quote can be spelled doubled or bare.
             seen: dict[str, int] = {}
             merged = np.array([seen.setdefault(text, len(seen)) for text in self.texts(spans)], np.int32)
@@ -218,33 +218,3 @@ def _past_braces(data: bytes, start: int) -> int:
     while data[at - 1] == SPACE or data[at - 1] == TAB:
         at -= 1
     return at if data[at - 1] == CLOSE_BRACE else start
-
-
-@kernel
-def _intern(data: bytes, starts: Array, stops: Array, codes: Array, firsts: Array) -> int:
-    """Give equal spans equal codes, by open addressing. Return how many are distinct."""
-    slots = 16
-    while slots < len(starts) + len(starts) // 4:
-        slots *= 2
-    table = np.zeros(slots, np.int32)
-    count = 0
-    for cell in range(len(starts)):
-        start, length, digest = int(starts[cell]), int(stops[cell] - starts[cell]), 0
-        for place in range(length - 1):
-            digest = (digest + data[start + place]) * 1_540_483_477 % 2_147_483_647
-        # Ids that differ only in their last byte land side by side, which saves cache misses.
-        slot = (digest + (data[start + length - 1] if length else 0)) & (slots - 1)
-        while table[slot]:
-            known = firsts[table[slot] - 1]
-            same, there = stops[known] - starts[known] == length, int(starts[known])
-            for place in range(length if same else 0):
-                same = same and data[start + place] == data[there + place]
-            if same:
-                break
-            slot = (slot + 2 * digest + 1) & (slots - 1)
-        if not table[slot]:
-            firsts[count] = cell
-            count += 1
-            table[slot] = count
-        codes[cell] = table[slot] - 1
-    return count
