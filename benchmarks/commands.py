@@ -6,19 +6,7 @@ import sys
 import networkx as nx
 import numpy as np
 
-from benchmarks.harness import (
-    FOSR,
-    SAMPLES,
-    Bench,
-    clock,
-    command,
-    header,
-    row,
-    timed,
-    times,
-    versus,
-    versus_header,
-)
+from benchmarks.harness import FOSR, SAMPLES, Bench, clock, command, header, row, timed, times, versus, versus_header
 from benchmarks.speed import by_lobpcg
 from fosr_cli import read, rewire
 from fosr_cli.api import graph_of
@@ -30,9 +18,7 @@ def shown(measured: tuple[float, float]) -> str:
 
 
 def large(bench: Bench) -> None:
-    header(
-        "file, k = 50", "`fosr gap`", "one LOBPCG solve", "`fosr rewire`", "against `gap`", "`--method sdrf`"
-    )
+    header("file, k = 50", "`fosr gap`", "one LOBPCG solve", "`fosr rewire`", "against `gap`", "`--method sdrf`")
     for name in ("gowalla", "road-ny", "road-fla", "countries"):
         path, solve = bench.path(name), timed(by_lobpcg, bench.largest_component(name))
         rewiring = FOSR, "rewire", path, "-k", 50, "-o", bench.scratch / "out.txt"
@@ -90,10 +76,7 @@ def files(bench: Bench) -> None:
 
 
 def startup(bench: Bench) -> None:
-    baseline, out = (
-        command(sys.executable, "-c", "import scipy.sparse.linalg", runs=10)[0],
-        bench.scratch / "out",
-    )
+    baseline, out = (command(sys.executable, "-c", "import scipy.sparse.linalg", runs=10)[0], bench.scratch / "out")
     header("whole command", "time", "against importing `scipy.sparse.linalg`")
     karate, novel = SAMPLES / "karate.graphml", SAMPLES / "les_miserables.csv"
     for arguments in (
@@ -123,9 +106,7 @@ def startup(bench: Bench) -> None:
     versus_header("importing and compiling the authors' code")
     for name in ("MUTAG", "ENZYMES"):
         versus(
-            f"`fosr rewire {name}.zip -k 20`",
-            theirs,
-            command(FOSR, "rewire", bench.path(name), "-k", 20, "-o", out)[0],
+            f"`fosr rewire {name}.zip -k 20`", theirs, command(FOSR, "rewire", bench.path(name), "-k", 20, "-o", out)[0]
         )
 
 
@@ -136,9 +117,7 @@ def molecules(bench: Bench) -> None:
     for copies in (532, 5320):
         ptr = offsets(np.tile(graph.member_nodes, copies))
         edges = np.array((graph.rows, graph.indices))[:, None] + graph.num_nodes * np.arange(copies)[:, None]
-        np.savez(
-            bench.scratch / "in.npz", edge_index=edges.reshape(2, -1), ptr=ptr, y=np.arange(len(ptr) - 1) % 2
-        )
+        np.savez(bench.scratch / "in.npz", edge_index=edges.reshape(2, -1), ptr=ptr, y=np.arange(len(ptr) - 1) % 2)
         command(FOSR, "rewire", bench.scratch / "in.npz", "-k", 0, "-q", "-o", f"{bench.scratch}/in/", runs=1)
         routes = ("in", "out"), ("in.npz", "out.npz")
         measured = (

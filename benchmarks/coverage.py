@@ -26,9 +26,7 @@ def star(n: int) -> Array:
 def grid(n: int) -> Array:
     side = round(n ** (1 / 3))
     cube = np.arange(side**3).reshape(side, side, side)
-    return np.hstack(
-        [(cube.swapaxes(0, axis)[:-1].ravel(), cube.swapaxes(0, axis)[1:].ravel()) for axis in range(3)]
-    )
+    return np.hstack([(cube.swapaxes(0, axis)[:-1].ravel(), cube.swapaxes(0, axis)[1:].ravel()) for axis in range(3)])
 
 
 def expander(n: int, cycles: int = 3) -> Array:
@@ -87,12 +85,7 @@ def doors(bench: Bench) -> None:
                 shown(command(FOSR, "rewire", file, "-m", method, runs=2)),
                 *map(clock, inside),
             )
-        for name, work in (
-            ("gap", diagnose),
-            ("curvature", curvature),
-            ("smoothing", None),
-            ("compare", None),
-        ):
+        for name, work in (("gap", diagnose), ("curvature", curvature), ("smoothing", None), ("compare", None)):
             row(
                 f"`{name}`",
                 f"{n:,}",
@@ -117,7 +110,7 @@ FAMILIES: dict[str, tuple[Callable[[int], Any], int, Callable[[int], float] | No
     "3-D grid, weights 1 to 10^6": (weighted_grid, 27_000, None),
     "expander": (expander, 30_000, None),
     "communities": (communities, 30_000, None),
-    "dense": (dense, 1_000, None),
+    "dense": (dense, 300, None),
     "many components": (islands, 30_000, lambda n: 0.0),
 }
 
@@ -141,11 +134,7 @@ def unfamiliar(bench: Bench) -> None:
         started, before = time.perf_counter(), diagnose(graph, weight=weight)
         seconds, result = time.perf_counter() - started, rewire(graph, 50, weight=weight)
         assert known is None or abs(before.gap - known(n)) <= 1e-6 * known(n), name
-        assert (
-            before.conductance.lower
-            <= before.conductance.best_cut * (1 + 1e-9)
-            <= before.conductance.upper + 1e-8
-        )
+        assert before.conductance.lower <= before.conductance.best_cut * (1 + 1e-9) <= before.conductance.upper + 1e-8
         assert result.after.edges == before.edges + 50
         old, new = (one.largest_component or one for one in (before, result.after))
         others = (

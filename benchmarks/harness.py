@@ -42,9 +42,7 @@ class Bench:
     scratch: Path
 
     def path(self, name: str) -> Path:
-        found = (
-            sorted(self.data.glob(f"*/{name}.*"), key=lambda path: path.suffix != ".npz") if self.data else []
-        )
+        found = sorted(self.data.glob(f"*/{name}.*"), key=lambda path: path.suffix != ".npz") if self.data else []
         if not found:
             raise Missing(f"needs --data with {name}")
         return found[0]
@@ -59,22 +57,16 @@ class Bench:
 
     def dataset(self, name: str) -> tuple[list[Array], list[int]]:
         graph = graph_of([read(self.path(name))])
-        return [
-            edge_index(graph.member(index)) for index in range(graph.num_members)
-        ], graph.member_nodes.tolist()
+        return [edge_index(graph.member(index)) for index in range(graph.num_members)], graph.member_nodes.tolist()
 
     def peer_file(self, name: str) -> Path:
-        folder, flag = (
-            (self.gtr_peer, "--gtr-peer") if name.startswith("src") else (self.fosr_peer, "--fosr-peer")
-        )
+        folder, flag = (self.gtr_peer, "--gtr-peer") if name.startswith("src") else (self.fosr_peer, "--fosr-peer")
         if folder is None:
             raise Missing(f"needs {flag}")
         return folder / name
 
     def peer(self, name: str) -> Any:
-        specification: Any = importlib.util.spec_from_file_location(
-            name.replace("/", "_")[:-3], self.peer_file(name)
-        )
+        specification: Any = importlib.util.spec_from_file_location(name.replace("/", "_")[:-3], self.peer_file(name))
         module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
         specification.loader.exec_module(module)
         return module

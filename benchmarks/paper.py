@@ -32,7 +32,5 @@ def growth(bench: Bench) -> None:
     header("nodes, k = 10", "edges", "FoSR", "Algorithm 1", "SDRF")
     for n in (100, 1_000, 10_000, 100_000):
         edges = np.array(erdos_renyi(n, None, 0).edges).T
-        seconds = (
-            timed(rewired, edges, 10, **options) for options in ({}, {"update": "power"}, {"method": "sdrf"})
-        )
+        seconds = (timed(rewired, edges, 10, **options) for options in ({}, {"update": "power"}, {"method": "sdrf"}))
         row(f"{n:,}", f"{edges.shape[1]:,}", *map(clock, seconds))

@@ -37,10 +37,7 @@ def quality(bench: Bench) -> None:
     header("dataset, k = 10", "before", "Algorithm 1", "default")
     for name in ("MUTAG", "ENZYMES", "PROTEINS", "IMDB-BINARY"):
         graphs, sizes = bench.dataset(name)
-        runs = [
-            rewire_many(graphs, 10, num_nodes=sizes, update=update)[0].run
-            for update in ("power", "converged")
-        ]
+        runs = [rewire_many(graphs, 10, num_nodes=sizes, update=update)[0].run for update in ("power", "converged")]
         connected = runs[0].gaps_before.components == 1
         gaps = (runs[0].gaps_before, *(run.gaps_after for run in runs))
         row(name, *(f"{own.of_whole[connected].mean():.3f}" for own in gaps))

@@ -51,11 +51,7 @@ def fosr(bench: Bench) -> None:
     edges = bench.largest_component("road-fla")
     matrix = adjacency(edges)
     products = 55 * timed(matrix.dot, np.ones(matrix.shape[0]))
-    versus(
-        "road-fla, k = 50, `power`, against 55 SciPy products",
-        products,
-        timed(rewired, edges, 50, update="power"),
-    )
+    versus("road-fla, k = 50, `power`, against 55 SciPy products", products, timed(rewired, edges, 50, update="power"))
 
 
 def datasets(bench: Bench) -> None:
@@ -64,18 +60,12 @@ def datasets(bench: Bench) -> None:
     for name in ("MUTAG", "ENZYMES", "REDDIT-BINARY"):
         graphs, sizes = bench.dataset(name)
         theirs = timed(each, peer, graphs, num_iterations=20)
-        versus(
-            f"{name}, k = 20, `power`",
-            theirs,
-            timed(all_rewired, graphs, 20, num_nodes=sizes, update="power"),
-        )
+        versus(f"{name}, k = 20, `power`", theirs, timed(all_rewired, graphs, 20, num_nodes=sizes, update="power"))
         versus(f"{name}, `power`, graph by graph", theirs, timed(each, rewired, graphs, 20, update="power"))
         ours = timed(all_rewired, graphs, 20, num_nodes=sizes)
         versus(f"{name}, default", theirs, ours)
     versus(
-        "REDDIT-BINARY, default, two cores against one",
-        timed(all_rewired, graphs, 20, num_nodes=sizes, jobs=1),
-        ours,
+        "REDDIT-BINARY, default, two cores against one", timed(all_rewired, graphs, 20, num_nodes=sizes, jobs=1), ours
     )
 
 
@@ -89,10 +79,7 @@ def normalised(edges: Array) -> tuple[Any, Any, Array]:
 def by_lanczos(edges: Array) -> float:
     laplacian = normalised(edges)[1]
     return (
-        2
-        - eigsh(2 * sparse.eye_array(laplacian.shape[0], format="csr") - laplacian, 2, which="LA", tol=1e-6)[
-            0
-        ].min()
+        2 - eigsh(2 * sparse.eye_array(laplacian.shape[0], format="csr") - laplacian, 2, which="LA", tol=1e-6)[0].min()
     )
 
 
@@ -106,9 +93,7 @@ def by_lobpcg(edges: Array) -> float:
     inverse = LinearOperator(laplacian.shape, lambda x: roots * factor.solve(roots * x.ravel()), dtype=float)
     start = np.random.default_rng(0).normal(size=(len(roots), 1))
     with warnings.catch_warnings(action="ignore"):
-        return lobpcg(laplacian, start, M=inverse, Y=roots[:, None], largest=False, tol=1e-8, maxiter=500)[0][
-            0
-        ]
+        return lobpcg(laplacian, start, M=inverse, Y=roots[:, None], largest=False, tol=1e-8, maxiter=500)[0][0]
 
 
 def within_limit(work: Any, edges: Array) -> float:
@@ -121,14 +106,7 @@ def within_limit(work: Any, edges: Array) -> float:
 
 
 def gap(bench: Bench) -> None:
-    header(
-        "graph",
-        "SciPy Lanczos",
-        "SciPy shift-invert",
-        "LOBPCG with approx-chol",
-        "fosr",
-        "speed-up over SciPy",
-    )
+    header("graph", "SciPy Lanczos", "SciPy shift-invert", "LOBPCG with approx-chol", "fosr", "speed-up over SciPy")
     for name in ("road-ny", "gowalla", "enron"):
         edges = bench.largest_component(name)
         recipes, ours = (
@@ -155,16 +133,8 @@ def methods(bench: Bench) -> None:
     versus_header()
     for name in ("chameleon", "lastfm"):
         edges = bench.largest_component(name)
-        versus(
-            f"Curvature, {name}",
-            timed(peer.compute_curvature, nx.Graph(edges.T.tolist())),
-            timed(curvature, edges),
-        )
-    versus(
-        "SDRF, cora, k = 50",
-        timed(their_sdrf, nx.Graph(cora.T.tolist()), 50),
-        timed(rewired, cora, 50, "sdrf"),
-    )
+        versus(f"Curvature, {name}", timed(peer.compute_curvature, nx.Graph(edges.T.tolist())), timed(curvature, edges))
+    versus("SDRF, cora, k = 50", timed(their_sdrf, nx.Graph(cora.T.tolist()), 50), timed(rewired, cora, 50, "sdrf"))
     graphs, sizes = bench.dataset("ENZYMES")
     theirs = timed(each, their_sdrf, [nx.Graph(edges.T.tolist()) for edges in graphs], 10)
     versus("SDRF, ENZYMES, k = 10", theirs, timed(all_rewired, graphs, 10, "sdrf", num_nodes=sizes))

@@ -18,30 +18,20 @@ EPOCHS = {"MUTAG": 50, "ENZYMES": 10}
 
 def gin(inputs: int, outputs: int) -> Any:
     return GINConv(
-        nn.Sequential(
-            nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(), nn.Linear(outputs, outputs)
-        )
+        nn.Sequential(nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(), nn.Linear(outputs, outputs))
     )
 
 
 class RGin(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.own, self.convs = (
-            nn.Linear(inputs, outputs),
-            nn.ModuleList(gin(inputs, outputs) for _ in range(2)),
-        )
+        self.own, self.convs = (nn.Linear(inputs, outputs), nn.ModuleList(gin(inputs, outputs) for _ in range(2)))
 
     def forward(self, x: Any, edges: Any, kinds: Any) -> Any:
         return self.own(x) + sum(conv(x, edges[:, kinds == kind]) for kind, conv in enumerate(self.convs))
 
 
-PLAIN = {
-    "gcn": GCNConv,
-    "gin": gin,
-    "r-gcn": lambda inputs, outputs: RGCNConv(inputs, outputs, 2),
-    "r-gin": RGin,
-}
+PLAIN = {"gcn": GCNConv, "gin": gin, "r-gcn": lambda inputs, outputs: RGCNConv(inputs, outputs, 2), "r-gin": RGin}
 
 
 def plain_trial(graphs: list[Any], layer: str, epochs: int) -> float:

@@ -6,17 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fosr_cli.errors import ConvergenceError, DataError, FosrError, OptionError
 
 if TYPE_CHECKING:
-    from fosr_cli.api import (
-        Curvature,
-        Diagnosis,
-        Result,
-        curvature,
-        diagnose,
-        read,
-        rewire,
-        rewire_many,
-        spectral_gap,
-    )
+    from fosr_cli.api import Curvature, Diagnosis, Result, curvature, diagnose, read, rewire, rewire_many, spectral_gap
 
 __version__ = "0.1.0"
 __all__ = [

@@ -1,9 +1,9 @@
 """The Python API. The commands are a thin layer over it."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from fosr_cli.adapters import as_table
 from fosr_cli.arrays import Array, offsets
 from fosr_cli.components import Components
 from fosr_cli.curvatures import Curvature
-from fosr_cli.errors import DataError, OptionError
+from fosr_cli.errors import DataError, FosrError, OptionError
 from fosr_cli.forman import edge_table
 from fosr_cli.graph import UNWEIGHTED, Edit, Graph
 from fosr_cli.parallel import cores, map_chunks
@@ -89,9 +89,7 @@ def rewire_many(
     counts: list[Any] = [None] * len(graphs) if num_nodes is None else list(num_nodes)
     if len(counts) != len(graphs):
         raise OptionError(f"num_nodes has {len(counts)} counts for {len(graphs)} graphs")
-    tables = [
-        as_table(graph, count, f"graph {index}") for index, (graph, count) in enumerate(zip(graphs, counts))
-    ]
+    tables = [as_table(graph, count, f"graph {index}") for index, (graph, count) in enumerate(zip(graphs, counts))]
     return rewire_tables(tables, settings) if tables else []
 
 
@@ -143,8 +141,7 @@ def curvature(graph: Any, *, num_nodes: int | None = None, jobs: int | None = No
 
 def diagnose_members(tables: Sequence[Table], graph: Graph, jobs: int | None = None) -> list[Diagnosis]:
     chunks, _ = map_chunks(diagnose_each, graph, jobs, "Diagnosing")
-    names = (table.member_name(index) for table in tables for index in range(len(table.ptr) - 1))
-    return [diagnosis.named(name) for diagnosis, name in zip(chain.from_iterable(chunks), names)]
+    return [diagnosis.named(name) for diagnosis, name in zip(chain.from_iterable(chunks), _names(tables))]
 
 
 def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | None = None) -> Graph:
@@ -171,10 +168,7 @@ class Prepared(NamedTuple):
 
 def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
     graph = graph_of(tables, settings.weight, settings.merge)
-    weights = [
-        _added_weights(table, settings) if table.edge_names or settings.new_weight else None
-        for table in tables
-    ]
+    weights = [_added_weights(table, settings) if table.edge_names or settings.new_weight else None for table in tables]
     if settings.weight is None:
         return Prepared(graph, None, weights)
     units = np.concatenate([_units(table, own, settings) for table, own in zip(tables, weights)])
@@ -189,7 +183,11 @@ def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
     else:
         graph, units, weights = prepare(tables, settings)
         started = time.perf_counter()
-        run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
+        try:
+            run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
+        except FosrError as error:
+            culprit = tables[0].name if error.member is None else next(islice(_names(tables), error.member, None))
+            raise type(error)(f"{culprit}: {error}") from None
     results, start, relation = [], 0, None
     for table, own in zip(tables, weights):
         name = relation_column(table, settings.relation_name)
@@ -197,6 +195,10 @@ def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
             relation = Relation(name, value, bool(settings.relation_name))
         results.append(Result(table, run, range(start, start := start + len(table.ptr) - 1), relation, own))
     return results
+
+
+def _names(tables: Sequence[Table]) -> Iterator[str]:
+    return (table.member_name(index) for table in tables for index in range(len(table.ptr) - 1))
 
 
 def _added_weights(table: Table, settings: Settings) -> tuple[str, Array] | None:

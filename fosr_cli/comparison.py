@@ -71,12 +71,7 @@ def measure(name: str, graph: Graph, edit: Edit, jobs: int | None) -> Entry:
     connected = all(one.components == 1 for one in found)
     rate = gap / 2 if connected else float(smoothing_rates(rewired, jobs).mean())
     return Entry(
-        name,
-        len(edit.added),
-        gap,
-        float(np.mean([one.conductance.best_cut for one in found])),
-        rate,
-        edit=edit,
+        name, len(edit.added), gap, float(np.mean([one.conductance.best_cut for one in found])), rate, edit=edit
     )
 
 

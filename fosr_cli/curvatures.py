@@ -28,15 +28,11 @@ class Curvature:
 
     def to_dict(self) -> dict[tuple[Any, Any], float]:
         edges = self.edges
-        return dict(
-            zip(edges if isinstance(edges, list) else map(tuple, edges.tolist()), self.values.tolist())
-        )
+        return dict(zip(edges if isinstance(edges, list) else map(tuple, edges.tolist()), self.values.tolist()))
 
     @cached_property
     def patch(self) -> Patch:
-        return make_patch(
-            self.table, Edit(columns={"curvature": (self.values, np.empty(0))}), graph=self.analysed
-        )
+        return make_patch(self.table, Edit(columns={"curvature": (self.values, np.empty(0))}), graph=self.analysed)
 
     @property
     def per_row(self) -> Array:
@@ -47,9 +43,7 @@ class Curvature:
         lowest = edges.start + np.argsort(self.values[edges], kind="stable")[:count]
         pairs = self.analysed.pairs[lowest]
         rows = zip(
-            self.analysed.member_of(pairs[:, 0]).tolist(),
-            self.table.label_pairs(pairs),
-            self.values[lowest].tolist(),
+            self.analysed.member_of(pairs[:, 0]).tolist(), self.table.label_pairs(pairs), self.values[lowest].tolist()
         )
         return [
             {"graph": self.table.member_name(member), "source": source, "target": target, "curvature": value}
@@ -63,13 +57,13 @@ class Curvature:
         for index, nodes in enumerate(graph.member_nodes.tolist()):
             edges = slice(starts[index], starts[index + 1])
             values = self.values[edges]
-            statistics = {"min": np.min, "median": np.median, "mean": np.mean, "max": np.max}
+            statistics: dict[str, Any] = {"min": np.min, "median": np.median, "mean": np.mean, "max": np.max}
             yield {
                 "name": self.table.member_name(index),
                 "nodes": nodes,
                 "edges": len(values),
                 "negative": int((values < -1e-12).sum()),
-                **{name: float(of(values)) if len(values) else None for name, of in statistics.items()},  # type: ignore[operator]
+                **{name: float(of(values)) if len(values) else None for name, of in statistics.items()},
                 "most_negative": [
                     {key: value for key, value in edge.items() if key != "graph"}
                     for edge in self.most_negative(top, edges)

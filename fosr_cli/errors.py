@@ -1,8 +1,13 @@
 """The errors that fosr raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FosrError(Exception):
     """A run that cannot go on. The message names the cause and, where there is one, the fix."""
+
+    member: int | None = None  # Which graph of a batch is at fault, if one is.
 
 
 class DataError(FosrError, ValueError):
@@ -15,6 +20,16 @@ class OptionError(FosrError, ValueError):
 
 class ConvergenceError(FosrError):
     """The eigensolver did not reach the promised accuracy in bounded time."""
+
+
+@contextmanager
+def blaming(first_member: int) -> Iterator[None]:
+    """Count an error's `member` from the start of the whole batch, for work on a part of it."""
+    try:
+        yield
+    except FosrError as error:
+        error.member = first_member + (error.member or 0)
+        raise
 
 
 def flag(option: str) -> str:

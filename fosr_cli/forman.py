@@ -107,9 +107,7 @@ def _count_block(indptr: Array, indices: Array, table: Array, curvatures: Array,
 
 
 @kernel
-def recount(
-    indptr: Array, indices: Array, table: Array, edges: Array, curvatures: Array, scratch: Array
-) -> None:
+def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvatures: Array, scratch: Array) -> None:
     """Take the counts of some edges afresh, hub by hub. The cost is the number of 4-cycles through them."""
     heads, place, cached_from, cached_to = scratch[0], scratch[1], scratch[2], scratch[3]
     cached, triangle, squares, touched = scratch[4], scratch[5], scratch[6], scratch[7]
@@ -165,11 +163,7 @@ def recount(
             for entry in range(indptr[j], indptr[j + 1]):
                 triangle[place[indices[entry]]] = 0
             triangle[place[j]] = 0
-            table[edge, TRIANGLES], table[edge, SQUARE_NODES], table[edge, MOST_SQUARES] = (
-                triangles,
-                nodes,
-                most,
-            )
+            table[edge, TRIANGLES], table[edge, SQUARE_NODES], table[edge, MOST_SQUARES] = (triangles, nodes, most)
             curvatures[edge] = ricci_of(indptr, table, edge)
         for entry in range(indptr[i], indptr[i + 1]):
             place[indices[entry]] = 0

@@ -63,9 +63,7 @@ class Graph:
         indices = np.empty(2 * len(pairs), np.int32)
         kept = np.empty(2 * len(weights))
         sources, targets = pairs.T.astype(np.int32, order="C")
-        size = _sort_into_rows.sized(12 * len(pairs) + num_nodes)(
-            sources, targets, weights, indptr, indices, kept
-        )
+        size = _sort_into_rows.sized(12 * len(pairs) + num_nodes)(sources, targets, weights, indptr, indices, kept)
         return cls(indptr, indices[:size], kept[:size], ptr)
 
     @property
@@ -194,9 +192,7 @@ class Graph:
 
 
 @kernel
-def _sort_into_rows(
-    sources: Array, targets: Array, weights: Array, indptr: Array, indices: Array, kept: Array
-) -> int:
+def _sort_into_rows(sources: Array, targets: Array, weights: Array, indptr: Array, indices: Array, kept: Array) -> int:
     """Fill CSR arrays by two counting sorts, and return the number of entries."""
     num_nodes, weighted = len(indptr) - 1, len(weights) > 0
     for i in range(len(sources)):

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from fosr_cli import progress
+from fosr_cli.errors import blaming
 from fosr_cli.graph import Graph
 
 T = TypeVar("T")
@@ -49,11 +50,7 @@ def spread(work: Callable[[Any], T], items: Iterable[Any], count: int) -> Iterat
     items, jobs, started = iter(items), _jobs.get(), time.perf_counter()
     for done, item in enumerate(items, 1):
         yield work(item)
-        if (
-            jobs != 1
-            and count - done > 1
-            and (time.perf_counter() - started) * (count - done) > WORTH_SECONDS * done
-        ):
+        if jobs != 1 and count - done > 1 and (time.perf_counter() - started) * (count - done) > WORTH_SECONDS * done:
             from joblib import Parallel, delayed
 
             # Kernels release the GIL, so threads do; a joblib back end that the caller set up still wins.
@@ -76,16 +73,21 @@ def map_chunks(
         return [work(graph)], [0]
     load = (graph.ptr + graph.indptr[graph.ptr])[:-1] // CHUNK_SIZE
     cuts = [0, *(np.diff(load).nonzero()[0] + 1).tolist(), graph.num_members]
-    chunks = (graph.members(start, stop) for start, stop in zip(cuts, cuts[1:]))
+    chunks = ((start, graph.members(start, stop)) for start, stop in zip(cuts, cuts[1:]))
     results = []
     with (
         cores(jobs),
         one_blas_thread(),
         progress.task(description, graph.num_members if len(cuts) > 2 else None) as task,
     ):
-        for index, result in enumerate(spread(work, chunks, len(cuts) - 1)):
+        for index, result in enumerate(spread(partial(_on_chunk, work), chunks, len(cuts) - 1)):
             results.append(result)
             task.done = cuts[index + 1]
             if check:
                 check(result)
     return results, graph.ptr[cuts[:-1]].tolist()
+
+
+def _on_chunk(work: Callable[[Graph], T], chunk: tuple[int, Graph]) -> T:
+    with blaming(chunk[0]):
+        return work(chunk[1])

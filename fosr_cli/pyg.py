@@ -1,6 +1,5 @@
 """PyTorch Geometric: a transform that rewires, and a loader for what `fosr rewire` writes."""
 
-from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
@@ -82,10 +81,7 @@ class _DataTable(EdgeIndexTable):
             if name not in ("x", "y", "pos") and not name.endswith("index") and f"{name}_index" not in data
             if data.is_edge_attr(name)
         ]
-
-    @property
-    def edge_names(self) -> Sequence[str]:
-        return [name for name in self.attributes if torch.is_tensor(self._data[name])]
+        self.edge_names = [name for name in self.attributes if torch.is_tensor(data[name])]
 
     def edge_column(self, name: str) -> Array:
         values = self._data[name]
@@ -104,9 +100,7 @@ def _extend(data: Data, name: str, patch: Patch) -> Any:
     if name in patch.filled:
         tail = torch.from_numpy(patch.filled[name]).to(values).reshape(tail.shape)
     values = torch.cat((values, tail))
-    return (values if patch.keep is None else values[patch.surviving(np.arange(len(values)))]).movedim(
-        0, axis
-    )
+    return (values if patch.keep is None else values[patch.surviving(np.arange(len(values)))]).movedim(0, axis)
 
 
 def load(path: str | PathLike[str], **options: Any) -> list[Data]:
@@ -123,9 +117,7 @@ def load(path: str | PathLike[str], **options: Any) -> list[Data]:
     on_edges = conversion.edge_columns("edge_type", "edge_weight", "edge_")
     on_edges.setdefault("edge_type", np.zeros(len(conversion.ends), np.int64))
     on_nodes = {
-        f"node_{name.removeprefix('node_')}": document.node_column(name)
-        for name in document.node_names
-        if name != "x"
+        f"node_{name.removeprefix('node_')}": document.node_column(name) for name in document.node_names if name != "x"
     }
     groups: list[tuple[dict[str, Any], Array]] = [
         (

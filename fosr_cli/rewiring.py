@@ -8,6 +8,7 @@ from fosr_cli import limits, progress
 from fosr_cli.arrays import Array
 from fosr_cli.components import Components
 from fosr_cli.graph import Edit, Graph
+from fosr_cli.methods.base import member_by_member
 from fosr_cli.parallel import map_chunks
 from fosr_cli.settings import Settings
 from fosr_cli.spectral.follow import follow, reaches
@@ -70,8 +71,7 @@ def _plan_in_scope(graph: Graph, to_join: Components | None, settings: Settings)
     if settings.target_gap is None:
         budgets = graph.member_room if settings.k is None else np.minimum(graph.member_room, settings.k)
         return _grow(graph, to_join, budgets, settings)
-    edits = [_reach(graph.member(index), settings.target_gap, settings) for index in range(graph.num_members)]
-    return Edit.concatenate(edits, graph.ptr.tolist())
+    return member_by_member(_reach)(graph, graph.member_room, settings.seed, settings=settings)
 
 
 def _grow(graph: Graph, to_join: Components | None, budgets: Array, settings: Settings) -> Edit:
@@ -84,9 +84,10 @@ def _grow(graph: Graph, to_join: Components | None, budgets: Array, settings: Se
     return Edit(added[np.argsort(graph.member_of(added[:, 0]), kind="stable")])
 
 
-def _reach(graph: Graph, target: float, settings: Settings) -> Edit:
+def _reach(graph: Graph, room: int, seed: int, settings: Settings) -> Edit:
     """Return the shortest run of the method's edges that reaches the target, or all that are allowed."""
-    most = min(graph.num_nodes if settings.k is None else settings.k, int(graph.member_room[0]))
+    most = min(graph.num_nodes if settings.k is None else settings.k, room)
+    target = settings.target_gap or 0.0
     to_join = Components.of(graph) if settings.joins else None
     checked = budget = 0
     with progress.task("Adding edges until the gap is reached"):

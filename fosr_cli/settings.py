@@ -25,9 +25,7 @@ SHARED = {
         _whole("jobs", 1),
         _whole("relation_value", 0, 2**31 - 1),
         Parameter("target_gap", float, valid=lambda gap: 0 < gap <= 2, expected="above 0 and at most 2"),
-        Parameter(
-            "new_weight", float, valid=lambda value: 1e-100 < value < 1e100, expected="finite and positive"
-        ),
+        Parameter("new_weight", float, valid=lambda value: 1e-100 < value < 1e100, expected="finite and positive"),
         Parameter("components", str, choices=("auto", "all", "largest")),
         Parameter("merge", str, choices=("sum", "max")),
         Parameter("weight", str, valid=bool, expected="a column's name"),
@@ -69,6 +67,8 @@ class Settings:
         if method not in METHODS:
             raise OptionError(f"--method must be one of {', '.join(METHODS)}, not {method!r}")
         chosen = METHODS[method]
+        if options.get("k") is None:
+            options["k"] = options.pop("edges", None)  # The long name of -k.
         given = {name: value for name, value in options.items() if value is not None and value is not False}
         settings = cls(chosen, **check_shared(given))
         if settings.target_gap is not None and "k" not in given:
@@ -76,16 +76,12 @@ class Settings:
         for parameter in chosen.parameters:
             settings._take(parameter, given)
         for name in given.keys() - SHARED.keys() - settings.parameters.keys():
-            users = [
-                other.name for other in METHODS.values() if any(p.name == name for p in other.parameters)
-            ]
+            users = [other.name for other in METHODS.values() if any(p.name == name for p in other.parameters)]
             hint = f"; it goes with --method {' or '.join(users)}" if users else ", or to any other"
             raise OptionError(f"{flag(name)} does not apply to --method {method}{hint}")
         chosen.check(settings.parameters)
         if settings.weight is not None and not chosen.weighted:
-            raise OptionError(
-                f"--weight does not apply to --method {method}, which is defined without weights"
-            )
+            raise OptionError(f"--weight does not apply to --method {method}, which is defined without weights")
         if settings.target_gap is not None and not (chosen.incremental and not settings.removes_edges):
             raise OptionError("--target-gap needs a method that only adds edges, one at a time; use -k")
         return settings
@@ -123,9 +119,7 @@ _remembered = lru_cache(32, typed=True)(Settings._checked)
 def check_shared(options: dict[str, Any]) -> dict[str, Any]:
     """Return the given options that every method shares, checked."""
     shared = {
-        name: SHARED[name].checked(value)
-        for name, value in options.items()
-        if name in SHARED and value is not None
+        name: SHARED[name].checked(value) for name, value in options.items() if name in SHARED and value is not None
     }
     if "merge" in shared and "weight" not in shared:
         raise OptionError("--merge applies only with --weight")

@@ -31,11 +31,14 @@ class Table:
     relation_name = "relation"
     # A bare (2, E) array that lists edges both ways, if the table is nothing more. It needs no `Patch`.
     plain_edge_index: Array | None = None
-    edge_names: Sequence[str] = ()
 
     @property
     def num_nodes(self) -> int:
         return int(self.ptr[-1])
+
+    @property
+    def edge_names(self) -> Sequence[str]:
+        return ()
 
     def edge_column(self, name: str) -> Array:
         raise KeyError(name)
@@ -86,9 +89,7 @@ class Table:
     @property
     def pairs(self) -> Array:
         """`ends`, with absent rows turned into loops so that nothing counts them."""
-        return (
-            self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
-        )
+        return self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
 
     def lists_both_ways(self) -> bool:
         """Whether a new edge takes two rows here."""

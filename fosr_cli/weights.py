@@ -62,22 +62,14 @@ def new_weights(table: Table, name: str, chosen: float | None) -> Array | None:
         weights = np.full(len(table.ptr) - 1, float(chosen))
         with np.errstate(invalid="ignore"):
             if whole and weights.astype(kind)[0] != chosen:
-                raise DataError(
-                    f"{table.name}: {name} holds {kind} values, so --new-weight cannot be {chosen}"
-                )
+                raise DataError(f"{table.name}: {name} holds {kind} values, so --new-weight cannot be {chosen}")
     else:
-        weights = _medians(
-            values[known], np.searchsorted(table.ptr, table.ends[known, 0], "right") - 1, table
-        )
+        weights = _medians(values[known], np.searchsorted(table.ptr, table.ends[known, 0], "right") - 1, table)
         weights = np.ceil(weights) if whole else weights
     if column.dtype.kind == "f" or whole:
         return weights.astype(kind)
     integers = column.dtype != object or all(type(value) is not float for value in column)
-    return (
-        weights.astype(np.int64)
-        if integers and (weights % 1 == 0).all() and weights.max() < 2**53
-        else weights
-    )
+    return weights.astype(np.int64) if integers and (weights % 1 == 0).all() and weights.max() < 2**53 else weights
 
 
 def _medians(values: Array, members: Array, table: Table) -> Array:

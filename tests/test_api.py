@@ -46,10 +46,7 @@ def test_networkx_graphs_keep_their_class_labels_and_attributes(kind):
     original, result = copy.deepcopy(graph), rewire(graph, 2)
     assert nx.utils.graphs_equal(graph, original)
     assert type(result.graph) is kind
-    assert (result.graph.graph, list(result.graph.nodes(data=True))) == (
-        graph.graph,
-        list(graph.nodes(data=True)),
-    )
+    assert (result.graph.graph, list(result.graph.nodes(data=True))) == (graph.graph, list(graph.nodes(data=True)))
     edges = list(result.graph.edges(data=True))
     assert [(u, v, own | {"relation": 0}) for u, v, own in graph.edges(data=True)] == [
         edge for edge in edges if not edge[2]["relation"]
@@ -64,14 +61,7 @@ def test_networkx_graphs_keep_their_class_labels_and_attributes(kind):
 
 @pytest.mark.parametrize(
     "kind",
-    [
-        sparse.csr_array,
-        sparse.csc_matrix,
-        sparse.coo_array,
-        sparse.lil_array,
-        sparse.dok_matrix,
-        sparse.dia_array,
-    ],
+    [sparse.csr_array, sparse.csc_matrix, sparse.coo_array, sparse.lil_array, sparse.dok_matrix, sparse.dia_array],
 )
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.float32])
 def test_a_matrix_keeps_its_class_and_type(kind, dtype):
@@ -142,12 +132,7 @@ def test_an_existing_relation_gets_one_new_value_for_all_graphs():
 
 
 def test_rewire_many_takes_any_mix_and_names_a_bad_graph():
-    graphs = [
-        nx.path_graph("abcd"),
-        np.array([[0, 1, 2], [1, 2, 3]]),
-        sparse.eye_array(4, k=1),
-        SAMPLES / "tree.npz",
-    ]
+    graphs = [nx.path_graph("abcd"), np.array([[0, 1, 2], [1, 2, 3]]), sparse.eye_array(4, k=1), SAMPLES / "tree.npz"]
     results = rewire_many(iter(graphs), 1)
     assert [len(result.added) for result in results] == [1] * 4
     assert [result.before.nodes for result in results] == [4, 4, 4, 63]
@@ -183,8 +168,8 @@ def test_files_go_in_and_out_through_the_api(tmp_path):
     ],
 )
 def test_small_jobs_import_nothing_heavy(arguments, unwanted):
-    script = f"import sys; from fosr_cli.cli.main import fosr; fosr({arguments}, standalone_mode=False); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout.split()
+    script = (
+        f"import sys; from fosr_cli.cli.main import fosr; fosr({arguments}, standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not set(unwanted.split()) & set(loaded)

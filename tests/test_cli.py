@@ -34,13 +34,7 @@ def test_rewire_then_gap_through_a_pipe(fosr):
         "largest_component",
     ]
     assert report["after"] == record
-    assert [report[key] for key in ("method", "update", "seed", "added", "removed")] == [
-        "fosr",
-        "converged",
-        0,
-        5,
-        0,
-    ]
+    assert [report[key] for key in ("method", "update", "seed", "added", "removed")] == ["fosr", "converged", 0, 5, 0]
     assert f"Spectral gap 0.132272 {record['gap']:.6f}" in rewired.messages
 
 
@@ -68,25 +62,16 @@ def test_quiet_computes_no_diagnostics(fosr, monkeypatch):
 
 
 def test_a_missed_target_writes_the_output_and_fails(fosr):
-    assert (
-        "was missed"
-        in fosr("rewire", DUMBBELL, "--target-gap", 0.9, "-k", 2, "-o", "out.txt", status=1).messages
-    )
+    assert "was missed" in fosr("rewire", DUMBBELL, "--target-gap", 0.9, "-k", 2, "-o", "out.txt", status=1).messages
     assert fosr("gap", "out.txt", "--json").records[0]["edges"] == 93
 
 
 def test_the_cut_and_the_trace_are_csv(fosr):
     fosr("gap", DUMBBELL, "--cut", "cut.csv")
-    assert Path("cut.csv").read_text().split() == [
-        "node,side",
-        *(f"{node},{node // 10}" for node in range(20)),
-    ]
+    assert Path("cut.csv").read_text().split() == ["node,side", *(f"{node},{node // 10}" for node in range(20))]
     fosr("rewire", DUMBBELL, "-k", 3, "--trace", "t.csv")
     header, *steps = csv.reader(Path("t.csv").read_text().splitlines())
-    assert (header, len(steps)) == (
-        ["source", "target", "gap", "dominant_term", "first_order", "true_change"],
-        3,
-    )
+    assert (header, len(steps)) == (["source", "target", "gap", "dominant_term", "first_order", "true_change"], 3)
 
 
 def test_names_stay_text_in_the_terminal_and_in_csv(fosr):
@@ -97,9 +82,7 @@ def test_names_stay_text_in_the_terminal_and_in_csv(fosr):
     assert ",'=SUM(A1)," in Path("t.csv").read_text()
     assert (
         "\x1b"
-        not in result.stderr
-        + fosr("curvature", "g[train]:x:.csv").stdout
-        + fosr("gap", "\x1b[2J", status=1).stderr
+        not in result.stderr + fosr("curvature", "g[train]:x:.csv").stdout + fosr("gap", "\x1b[2J", status=1).stderr
     )
 
 
@@ -125,9 +108,7 @@ def test_bad_usage_exits_2(fosr, arguments):
 def test_version_help_and_completion(fosr):
     assert __version__ in fosr("--version").stdout
     assert "--remove-above" in fosr("rewire", "-h").stdout
-    completions = ShellComplete(group, {}, "fosr", "_FOSR_COMPLETE").get_completions(
-        ["rewire", "--method"], "s"
-    )
+    completions = ShellComplete(group, {}, "fosr", "_FOSR_COMPLETE").get_completions(["rewire", "--method"], "s")
     assert [item.value for item in completions] == ["sdrf"]
 
 
@@ -139,9 +120,7 @@ def test_an_infinite_parameter_is_valid_json(fosr):
 def test_compare_runs_every_method_at_one_budget(fosr):
     records = {record["method"]: record for record in fosr("compare", KARATE, "-k", 6, "--json").records}
     assert list(records) == list(CONTENDERS)
-    assert all(
-        record["added"] == 6 and record["smoothing_rate"] == record["gap"] / 2 for record in records.values()
-    )
+    assert all(record["added"] == 6 and record["smoothing_rate"] == record["gap"] / 2 for record in records.values())
     assert max(records.values(), key=lambda record: record["gap"])["method"] == "exchange"
     alone = fosr("gap", "-", "--json", input=fosr("rewire", KARATE, "-k", 6, "-m", "gtr").stdout).records[0]
     assert (records["gtr"]["gap"], records["gtr"]["conductance"]) == pytest.approx(
@@ -168,12 +147,8 @@ def test_smoothing_matches_its_definition(fosr, seed):
         laplacian = oracles.laplacian(a)
         layer = np.eye(len(a)) - laplacian / 2
         # The suprema are the largest eigenvalues of two quotients of quadratic forms.
-        energy_ratio = np.linalg.eigvals(
-            np.linalg.pinv(laplacian, 1e-10) @ layer @ laplacian @ layer
-        ).real.max()
-        assert record["smoothing_rate"] == pytest.approx(
-            1 - np.sqrt(energy_ratio) / np.linalg.norm(layer, 2), rel=1e-6
-        )
+        energy_ratio = np.linalg.eigvals(np.linalg.pinv(laplacian, 1e-10) @ layer @ laplacian @ layer).real.max()
+        assert record["smoothing_rate"] == pytest.approx(1 - np.sqrt(energy_ratio) / np.linalg.norm(layer, 2), rel=1e-6)
         smoothed = [np.linalg.matrix_power(layer, count) @ features for count in range(4)]
         assert record["dirichlet_energy"] == pytest.approx(
             [np.trace(x.T @ laplacian @ x) / (x**2).sum() for x in smoothed]
@@ -192,11 +167,7 @@ def test_smoothing_matches_its_definition(fosr, seed):
 )
 def test_generated_families(fosr, arguments, nodes, edges, degrees):
     graph = nx.parse_graphml(fosr("generate", *arguments, "--to", "graphml").stdout)
-    assert (len(graph), graph.number_of_edges(), {degree for _, degree in graph.degree}) == (
-        nodes,
-        edges,
-        degrees,
-    )
+    assert (len(graph), graph.number_of_edges(), {degree for _, degree in graph.degree}) == (nodes, edges, degrees)
     assert nx.is_connected(graph)
 
 
@@ -212,11 +183,7 @@ def test_every_command_draws_every_kind_of_input(fosr, command, source, monkeypa
     monkeypatch.setattr("fosr_cli.plots.graphs.MAX_NODES", 5 if source == "too large" else 400)
     kind = {"drawn": "png", "dataset": "pdf"}.get(source, "svg")
     fosr(command, path, "--plot", f"picture.{kind}")
-    assert (
-        Path(f"picture.{kind}")
-        .read_bytes()
-        .startswith({"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}[kind])
-    )
+    assert Path(f"picture.{kind}").read_bytes().startswith({"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}[kind])
 
 
 @pytest.mark.parametrize(

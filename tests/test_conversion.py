@@ -25,12 +25,9 @@ PIECES = [*"ab07 ,;|\t\n#%\"'<>&{}=\\é表", "NA", "source", "to", "1e5", "[b]",
 def edges_of(path, *names):
     document = read(path)
     columns = [
-        document.edge_column(next(own for own in document.edge_names if own.endswith(name))).tolist()
-        for name in names
+        document.edge_column(next(own for own in document.edge_names if own.endswith(name))).tolist() for name in names
     ]
-    return {
-        (frozenset(pair), *values) for pair, *values in zip(document.label_pairs(document.ends), *columns)
-    }
+    return {(frozenset(pair), *values) for pair, *values in zip(document.label_pairs(document.ends), *columns)}
 
 
 def awkward_graph(seed):
@@ -40,9 +37,7 @@ def awkward_graph(seed):
         names["".join(chance.choices(PIECES, k=chance.randint(1, 3)))] = None
     graph = nx.relabel_nodes(graph, dict(enumerate(names)))
     for edge in graph.edges:
-        graph.edges[edge].update(
-            weight=chance.uniform(0.1, 9), note="n" + "".join(chance.choices(PIECES, k=3))
-        )
+        graph.edges[edge].update(weight=chance.uniform(0.1, 9), note="n" + "".join(chance.choices(PIECES, k=3)))
     return graph
 
 
@@ -51,9 +46,7 @@ def test_awkward_ids_and_attributes_survive_a_tour_of_the_formats(seed, tmp_path
     graph, path = awkward_graph(seed), tmp_path / "start.graphml"
     nx.write_graphml_xml(graph, path)
     expected = edges_of(path, "weight", "note")
-    assert expected == {
-        (frozenset((u, v)), own["weight"], own["note"]) for u, v, own in graph.edges(data=True)
-    }
+    assert expected == {(frozenset((u, v)), own["weight"], own["note"]) for u, v, own in graph.edges(data=True)}
     for suffix in SUFFIXES:
         rewire(path, 0).save(path := tmp_path / f"next{suffix}")
         assert edges_of(path, "weight", "note") == expected
@@ -67,9 +60,7 @@ def test_awkward_ids_and_attributes_survive_a_tour_of_the_formats(seed, tmp_path
         }
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), list(itertools.product([*SUFFIXES[:3], ".npz", ".zip"], repeat=2))
-)
+@pytest.mark.parametrize(("first", "second"), list(itertools.product([*SUFFIXES[:3], ".npz", ".zip"], repeat=2)))
 def test_removed_edges_go_and_the_rest_stay_aligned(first, second, tmp_path):
     source, target = tmp_path / f"in{first}", tmp_path / f"out{second}"
     rewire(SAMPLES / "karate.graphml", 0).save(source)
@@ -77,8 +68,7 @@ def test_removed_edges_go_and_the_rest_stay_aligned(first, second, tmp_path):
     result.save(target)
     shift = (second == ".zip") - (first == ".zip" and second == ".npz") if first != second else 0
     after = {
-        (frozenset(str(int(name) - shift) for name in pair), weight)
-        for pair, weight in edges_of(target, "weight")
+        (frozenset(str(int(name) - shift) for name in pair), weight) for pair, weight in edges_of(target, "weight")
     }
     removed = set(map(frozenset, result.removed))
     assert len(removed) > 1
@@ -113,15 +103,10 @@ def test_other_integer_ids_are_never_renumbered_in_silence(fosr):
 
 
 def test_what_is_left_behind_is_named(fosr):
-    assert (
-        "node attributes (club)" in fosr("rewire", SAMPLES / "karate.graphml", "-q", "-o", "g.csv").messages
-    )
+    assert "node attributes (club)" in fosr("rewire", SAMPLES / "karate.graphml", "-q", "-o", "g.csv").messages
     assert "markup" in fosr("rewire", CASES / "g02_yed_markup.graphml", "-o", "g.npz").messages
     assert "direction" in fosr("rewire", CASES / "g06_repeated_edge_ids.graphml", "-o", "g.npz").messages
-    assert (
-        "control character"
-        in fosr("rewire", CASES / "e12_control_char.csv", "-o", "g.graphml", status=1).messages
-    )
+    assert "control character" in fosr("rewire", CASES / "e12_control_char.csv", "-o", "g.graphml", status=1).messages
 
 
 def test_node_attributes_and_text_codes_reach_other_formats(fosr):
@@ -129,12 +114,7 @@ def test_node_attributes_and_text_codes_reach_other_formats(fosr):
     fosr("rewire", "g.npz", "-k", 0, "-o", "g.graphml")
     assert nx.read_graphml("g.graphml").nodes["33"] == {"node_club": "Officer"}
     fosr("rewire", "-", "-o", "g.graphml", input="source,target,zip,count,type\na,b,007,,x\nb,c,12,3,y\n")
-    assert nx.read_graphml("g.graphml").edges["b", "c"] == {
-        "zip": "12",
-        "count": 3,
-        "type": "y",
-        "relation": 0,
-    }
+    assert nx.read_graphml("g.graphml").edges["b", "c"] == {"zip": "12", "count": 3, "type": "y", "relation": 0}
     fosr("rewire", "g.graphml", "-k", 0, "-o", "g.npz")
     assert np.load("g.npz")["edge_type"].dtype == np.int64
 
@@ -157,13 +137,7 @@ def mutated(content, chance):
         at, span = chance.randrange(len(content) + 1), chance.choice((0, 1, 1, 4, 30))
         other = chance.randrange(len(content) + 1)
         filler = chance.choice(
-            (
-                b"",
-                chance.randbytes(1),
-                chance.choice(PIECES).encode(),
-                b"9" * span,
-                content[other : other + span],
-            )
+            (b"", chance.randbytes(1), chance.choice(PIECES).encode(), b"9" * span, content[other : other + span])
         )
         content = content[:at] + filler + content[at + span :] if chance.random() < 0.95 else content[:at]
     return content
@@ -186,9 +160,7 @@ def survives(path, folder, chance):
 VALID = [path for path in sorted(CASES.iterdir()) if path.stat().st_size < 2000 and path.suffix != ".json"]
 
 
-@pytest.mark.parametrize(
-    "path", [*VALID, SAMPLES / "tree.npz", SAMPLES / "rings"], ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", [*VALID, SAMPLES / "tree.npz", SAMPLES / "rings"], ids=lambda path: path.name)
 def test_a_damaged_file_is_read_or_refused(path, tmp_path, interpreted):
     chance = random.Random(path.name)
     if path.is_dir():

@@ -61,9 +61,7 @@ def test_per_row_follows_an_edge_index():
 def test_curvatures_stay_equal_to_a_full_recomputation(seed, interpreted):
     if seed % 4 == 3:
         interpreted()
-    graph = graph_of(
-        [as_table(hubby(seed) if seed < 3 else random_graph(seed, 18)), as_table(random_graph(seed + 99))]
-    )
+    graph = graph_of([as_table(hubby(seed) if seed < 3 else random_graph(seed, 18)), as_table(random_graph(seed + 99))])
     flow, draws = Flow(graph, np.minimum(graph.member_room, 10)), np.random.default_rng(seed).random(20)
     for turn in range(10):
         flow.advance(turn, turn + 1, draws, 2.0, (np.inf, -0.5, 0.3)[seed % 3])
@@ -97,9 +95,7 @@ def test_the_draw_is_the_exact_softmax(seed):
 def test_each_round_supports_an_edge_of_least_curvature(seed):
     graph = nx.disjoint_union(nx.path_graph(2), random_graph(seed, 12, connected=True))
     for pair in rewire(graph, 8, "sdrf", tau=float("inf"), seed=seed).added:
-        open_edges = {
-            edge: changes for edge in list(graph.edges) if (changes := oracles.sdrf_changes(graph, *edge))
-        }
+        open_edges = {edge: changes for edge in list(graph.edges) if (changes := oracles.sdrf_changes(graph, *edge))}
         least = min(oracles.ricci(graph, *edge) for edge in open_edges)
         assert any(
             changes.get(pair, -9) > max(changes.values()) - 1e-9
@@ -123,9 +119,7 @@ def test_removal_takes_the_most_curved_edge_only_above_the_threshold():
     assert not rewire(graph, 1, "sdrf", remove_above=1.3).removed
     result = rewire(graph, 1, "sdrf", remove_above=1.0)
     graph.add_edges_from(result.added)
-    assert oracles.ricci(graph, *result.removed[0]) == max(
-        oracles.ricci(graph, *edge) for edge in graph.edges
-    )
+    assert oracles.ricci(graph, *result.removed[0]) == max(oracles.ricci(graph, *edge) for edge in graph.edges)
 
 
 def test_two_huge_hubs_do_not_cost_their_product():

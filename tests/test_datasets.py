@@ -39,11 +39,7 @@ def test_a_tu_folder_is_the_input_plus_the_new_lines(fosr, toy):
         assert Path(f"out/TOY_{part}.txt").read_bytes().decode() == expected
     assert Path("out/TOY_edge_relations.txt").read_text() == "0\n" * 10 + "1\n" * 4
     assert Path("out/README.txt").read_text() == "about"
-    for line in (
-        "Disconnected before 1 graph",
-        "Disconnected after 0 graphs",
-        "Too full for k edges 1 graph",
-    ):
+    for line in ("Disconnected before 1 graph", "Disconnected after 0 graphs", "Too full for k edges 1 graph"):
         assert line in summary
     fosr("rewire", "out", "-k", 1, "-o", "out")
     assert read("out").edge_column("relations").tolist() == [0] * 10 + [1] * 4 + [2] * 2
@@ -66,9 +62,7 @@ def test_a_batched_npz_has_features_labels_and_offsets(fosr, toy):
 def test_a_dataset_keeps_its_graphs_and_labels_in_every_format(fosr, toy, route):
     fosr("rewire", toy, "-k", 1, "-o", route[0])
     fosr("rewire", route[0], "-k", 0, "-o", route[1])
-    assert [record["gap"] for record in fosr("gap", route[1], "--json").records] == pytest.approx(
-        [1.5, 1.5, 1]
-    )
+    assert [record["gap"] for record in fosr("gap", route[1], "--json").records] == pytest.approx([1.5, 1.5, 1])
     assert read(route[1]).targets().tolist() == [0, 1, 1]
 
 
@@ -131,12 +125,20 @@ def test_a_bad_graph_is_named_and_nothing_is_left(fosr, part, change, message):
     assert not Path("out").exists()
 
 
+def test_a_graph_that_a_method_refuses_is_named(fosr, monkeypatch):
+    monkeypatch.setattr("fosr_cli.parallel.CHUNK_SIZE", 200)
+    monkeypatch.setattr("fosr_cli.methods.gtr.MAX_NODES", 23)
+    assert (
+        "rings[15]: GTR is exact"
+        in fosr("rewire", SAMPLES / "rings", "-m", "gtr", "-j", 1, "-o", "out/", status=1).messages
+    )
+    assert not Path("out").exists()
+
+
 def test_stale_files_in_the_target_folder_are_not_left_misaligned(fosr):
     fosr("rewire", SAMPLES / "rings", "-m", "digl", "-o", "out/")
     assert (
         "rings_edge_diffusion.txt would no longer fit"
         in fosr("rewire", SAMPLES / "rings", "-o", "out/", status=1).messages
     )
-    assert (
-        "cannot hold several graphs" in fosr("rewire", SAMPLES / "rings", "-o", "out.csv", status=1).messages
-    )
+    assert "cannot hold several graphs" in fosr("rewire", SAMPLES / "rings", "-o", "out.csv", status=1).messages

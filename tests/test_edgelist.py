@@ -71,17 +71,11 @@ def test_files_that_trip_other_readers(name):
         ("My small graph\n0 1\n1 2\n2 3\n", NUMBERS),
         ("0 1\n1 2 5 1082407219\n2 3 1 1082407356\n", NUMBERS),
         ("0 1\n2 3\n", [("0", "1"), ("2", "3")]),
-        (
-            "New York,Los Angeles\nLos Angeles,San Diego\n",
-            [("New York", "Los Angeles"), ("Los Angeles", "San Diego")],
-        ),
+        ("New York,Los Angeles\nLos Angeles,San Diego\n", [("New York", "Los Angeles"), ("Los Angeles", "San Diego")]),
         ("Doe, J;Roe, K\nRoe, K;Poe, E\n", [("Doe, J", "Roe, K"), ("Roe, K", "Poe, E")]),
         ('5" disk,"a\nb"\n"5"" disk",c\n', [('5" disk', "a\nb"), ('5" disk', "c")]),
         ("<http://a> <http://b>\n", [("<http://a>", "<http://b>")]),
-        (
-            "1 01\n01 1.0\n1.0 100000000000000000001\n",
-            [("1", "01"), ("01", "1.0"), ("1.0", "100000000000000000001")],
-        ),
+        ("1 01\n01 1.0\n1.0 100000000000000000001\n", [("1", "01"), ("01", "1.0"), ("1.0", "100000000000000000001")]),
     ],
 )
 def test_dialects_are_read_and_survive_two_rewirings(saved, text, expected):
@@ -95,9 +89,9 @@ def test_dialects_are_read_and_survive_two_rewirings(saved, text, expected):
     assert all(letter in remaining for letter in text), "the input is a subsequence of the output"
     second = rewire(path, 1)
     second.save(path)
-    assert read(path).edge_column("relation").tolist() == [0] * len(expected) + [1] * len(first.added) + [
-        2
-    ] * len(second.added)
+    assert read(path).edge_column("relation").tolist() == [0] * len(expected) + [1] * len(first.added) + [2] * len(
+        second.added
+    )
 
 
 @pytest.mark.parametrize(
@@ -188,9 +182,8 @@ def test_the_output_keeps_the_encoding(saved, encoding, mark, option):
     name = "表" if encoding == "shift_jis" else "é"
     path = saved(f"{mark}from\tto\r\n{name}\tb\r\nb\tc\r\n".encode(encoding))
     rewire(read(path, encoding=option), 1).save(path)
-    assert (
-        path.read_bytes()
-        == f"{mark}from\tto\trelation\r\n{name}\tb\t0\r\nb\tc\t0\r\n{name}\tc\t1\r\n".encode(encoding)
+    assert path.read_bytes() == f"{mark}from\tto\trelation\r\n{name}\tb\t0\r\nb\tc\t0\r\n{name}\tc\t1\r\n".encode(
+        encoding
     )
 
 
@@ -235,8 +228,7 @@ def test_a_bad_weight_names_its_line_only_if_weights_are_used(saved, weight):
 
 
 @pytest.mark.parametrize(
-    "spelled",
-    ["1.5;2250.25", "1,5;2250,25", "1.5;2,250.25", "1,5;2.250,25", "1,5;2\u00a0250,25", "1.5;2'250.25"],
+    "spelled", ["1.5;2250.25", "1,5;2250,25", "1.5;2,250.25", "1,5;2.250,25", "1,5;2\u00a0250,25", "1.5;2'250.25"]
 )
 def test_numbers_as_spreadsheets_spell_them(saved, spelled):
     path = saved("source;target;weight\na;b;{}\nb;c;{}\n".format(*spelled.split(";")))
@@ -244,13 +236,9 @@ def test_numbers_as_spreadsheets_spell_them(saved, spelled):
 
 
 def test_matrix_market(saved, tmp_path):
-    path = saved(
-        "%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 3\n2 1 1.5\n3 2 2.5\n4 1 0\n", "m.mtx"
-    )
+    path = saved("%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 3\n2 1 1.5\n3 2 2.5\n4 1 0\n", "m.mtx")
     notes = rewire(path, 1, components="largest").save(tmp_path / "out")
-    assert (
-        tmp_path / "out"
-    ).read_text() == "# source target weight relation\n2 1 1.5 0\n3 2 2.5 0\n3 1 2.0 1\n"
+    assert (tmp_path / "out").read_text() == "# source target weight relation\n2 1 1.5 0\n3 2 2.5 0\n3 1 2.0 1\n"
     assert "isolated nodes (1)" in notes[-1]
     with pytest.raises(DataError, match="declares 9 entries and has 3"):
         read(saved(path.read_text().replace("4 4 3", "4 4 9")))

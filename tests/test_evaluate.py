@@ -25,13 +25,10 @@ RINGS = SAMPLES / "rings"
 def test_each_layer_equals_pytorch_geometrics_own_in_value_and_gradient(name):
     task, members = tasks.from_document(read(RINGS)), np.array([17, 2, 9])
     added = Graph.from_pairs(task.graph.ptr, plan_edit(task.graph, Settings.of("fosr", {"k": 3})).added)
-    batch = Batcher(task, LAYERS[name].channels(task.graph.adjacency(), added.adjacency()), "cpu").take(
-        members
-    )
+    batch = Batcher(task, LAYERS[name].channels(task.graph.adjacency(), added.adjacency()), "cpu").take(members)
     nodes = np.concatenate([np.arange(*task.graph.ptr[member : member + 2]) for member in members])
     parts = [
-        torch.tensor(np.array(graph.adjacency()[nodes][:, nodes].nonzero())).long()
-        for graph in (task.graph, added)
+        torch.tensor(np.array(graph.adjacency()[nodes][:, nodes].nonzero())).long() for graph in (task.graph, added)
     ]
     edge_index, edge_type = (
         torch.cat(parts, 1),
@@ -60,8 +57,7 @@ def test_rewiring_lets_a_shallow_network_solve_neighbors_match():
     task, training = tasks.neighbors_match(0, size=5, samples=90), Training(2, 32, 150, learning_rate=0.01)
     edits = (plan_edit(task.graph, Settings.of("fosr", {"k": k})) for k in (0, 8))
     without, rewired = (
-        np.mean([run_trial(task, edit, "r-gin", training, seed).accuracy for seed in range(3)])
-        for edit in edits
+        np.mean([run_trial(task, edit, "r-gin", training, seed).accuracy for seed in range(3)]) for edit in edits
     )
     assert without < 0.5 < rewired
 
@@ -87,14 +83,8 @@ def test_rows_are_the_same_for_any_jobs(fosr):
         "--json",
     ]
     records = fosr(*arguments, "-j", 1, "--plot", "p.png").records
-    assert [(record["method"], record["k"]) for record in records] == [
-        ("none", 0),
-        ("fosr", 3),
-        ("sdrf", 3),
-    ] * 2
-    assert records[1]["gap"] > records[0]["gap"] and all(
-        0 < record["dirichlet_energy"] < 2 for record in records
-    )
+    assert [(record["method"], record["k"]) for record in records] == [("none", 0), ("fosr", 3), ("sdrf", 3)] * 2
+    assert records[1]["gap"] > records[0]["gap"] and all(0 < record["dirichlet_energy"] < 2 for record in records)
     assert records == fosr(*arguments, "-j", 2).records
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 

@@ -20,9 +20,7 @@ def test_power_gives_the_authors_edges(name):
 @pytest.mark.parametrize("seed", range(40))
 def test_power_is_algorithm_1(seed):
     graph, weight = with_weights(random_graph(seed, 25), seed), (None, "weight")[seed % 2]
-    result = rewire(
-        graph, 5, update="power", seed=seed, power_iterations=seed % 4, weight=weight, new_weight=2.5
-    )
+    result = rewire(graph, 5, update="power", seed=seed, power_iterations=seed % 4, weight=weight, new_weight=2.5)
     a = oracles.adjacency(graph, weight)
     assert len(result.added) == min(5, len(oracles.non_edges(a)))
     for chosen, least in oracles.algorithm_1(a, result.added, seed, seed % 4, 2.5 if weight else 1.0):
@@ -119,11 +117,7 @@ def test_the_trace_holds_the_true_gap_and_both_estimates(size):
     graph = with_weights(nx.connected_watts_strogatz_graph(size, 4, 0.1, seed=1), 1)
     a, w = oracles.adjacency(graph, "weight"), 3.0
     for step in rewire(graph, 4, weight="weight", new_weight=w).trace():
-        (values, vectors), d, ends = (
-            np.linalg.eigh(oracles.laplacian(a)),
-            a.sum(1),
-            [step["source"], step["target"]],
-        )
+        (values, vectors), d, ends = (np.linalg.eigh(oracles.laplacian(a)), a.sum(1), [step["source"], step["target"]])
         x, d = vectors[ends, 1], d[ends]
         dominant = 2 * w * x.prod() / np.sqrt((w + d).prod())
         first_order = dominant + (2 * (1 - values[1]) * x**2 * (np.sqrt(d / (w + d)) - 1)).sum()

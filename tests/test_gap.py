@@ -80,9 +80,7 @@ def test_cliques_on_feeble_links(size, link):
 @pytest.mark.parametrize("name", ["grid", "tree", "preferential"])
 def test_weights_over_six_orders_of_magnitude(name):
     graph = with_weights(MEDIUM[name], 1, decades=6)
-    assert spectral_gap(graph, weight="weight") == pytest.approx(
-        oracles.gap(graph, "weight"), rel=1e-6, abs=0
-    )
+    assert spectral_gap(graph, weight="weight") == pytest.approx(oracles.gap(graph, "weight"), rel=1e-6, abs=0)
 
 
 def test_a_solver_out_of_steps_reports_no_figure(monkeypatch):

@@ -33,9 +33,7 @@ def rewired(tmp_path):
 )
 def test_taking_out_what_was_added_gives_the_input(path, rewired):
     text = rewired(path.read_bytes()).read_text()
-    text = re.sub(
-        r'<edge [^>]*>(<data key="\w+">[^<]*</data>)*?<data key="relation">1</data></edge>', "", text
-    )
+    text = re.sub(r'<edge [^>]*>(<data key="\w+">[^<]*</data>)*?<data key="relation">1</data></edge>', "", text)
     text = re.sub(r'<key id="relation"[^>]*>|<data key="relation">0</data>', "", text)
     assert ElementTree.canonicalize(text, strip_text=True) == ElementTree.canonicalize(
         path.read_text(), strip_text=True
@@ -51,15 +49,10 @@ def test_networkx_and_igraph_see_the_relation(rewired):
 
 def test_new_edges_follow_direction_ids_and_integer_weights(rewired):
     body = NODES + "".join(
-        f'<edge id="e{w}" source="{u}" target="{v}"><data key="w">{w}</data></edge>'
-        for u, v, w in ("ab1", "bc4")
+        f'<edge id="e{w}" source="{u}" target="{v}"><data key="w">{w}</data></edge>' for u, v, w in ("ab1", "bc4")
     )
     graph = nx.read_graphml(
-        rewired(
-            graphml(
-                body, '<key id="w" for="edge" attr.name="weight" attr.type="int"/>', 'edgedefault="directed"'
-            )
-        )
+        rewired(graphml(body, '<key id="w" for="edge" attr.name="weight" attr.type="int"/>', 'edgedefault="directed"'))
     )
     assert graph.edges["a", "c"] == {"id": "e5", "weight": 3, "relation": 1}
     assert graph.edges["c", "a"] == {"id": "e6", "weight": 3, "relation": 1}
@@ -67,9 +60,11 @@ def test_new_edges_follow_direction_ids_and_integer_weights(rewired):
 
 def test_a_default_relation_is_spelled_out(rewired):
     key = '<key id="r" for="edge" attr.name="relation" attr.type="int"><default>2</default></key>'
-    assert sorted(
-        value for *_, value in nx.read_graphml(rewired(graphml(keys=key))).edges(data="relation")
-    ) == [2, 2, 3]
+    assert sorted(value for *_, value in nx.read_graphml(rewired(graphml(keys=key))).edges(data="relation")) == [
+        2,
+        2,
+        3,
+    ]
 
 
 def test_a_relation_of_text_needs_another_name(rewired):
@@ -82,11 +77,7 @@ def test_a_relation_of_text_needs_another_name(rewired):
 
 
 def test_prefixed_elements_markup_and_comments(rewired):
-    body = (
-        NODES
-        + EDGES
-        + "<!-- <edge source='a' target='c'/> --><data key='x'><edge source='a' target='c'/></data>"
-    )
+    body = NODES + EDGES + "<!-- <edge source='a' target='c'/> --><data key='x'><edge source='a' target='c'/></data>"
     text = re.sub("<(/?)(?=[a-z])", r"<\1g:", graphml(body)).replace("xmlns=", "xmlns:g=")
     document = read(rewired("\n\n<?xml version='1.0'?>" + text))
     assert document.edge_column("relation").tolist() == [0, 0, 1]
@@ -95,9 +86,7 @@ def test_prefixed_elements_markup_and_comments(rewired):
 @pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
 def test_the_declared_encoding_is_kept(rewired, encoding):
     text = f'<?xml version="1.0" encoding="{encoding}"?>' + graphml().replace('"a"', '"é"')
-    assert nx.read_graphml(rewired(text.encode(encoding), relation_name="关系")).edges["é", "c"] == {
-        "关系": 1
-    }
+    assert nx.read_graphml(rewired(text.encode(encoding), relation_name="关系")).edges["é", "c"] == {"关系": 1}
 
 
 def test_parse_hints_stay_true(rewired):
@@ -131,10 +120,7 @@ def test_several_graphs_are_a_dataset(rewired):
         (graphml(""), "no nodes"),
         (graphml('<edge source="a"/>'), "no target attribute"),
         ("<gexf/>", "no GraphML"),
-        (
-            '<!DOCTYPE graphml [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>' + graphml(),
-            "entity 'a' is not expanded",
-        ),
+        ('<!DOCTYPE graphml [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]>' + graphml(), "entity 'a' is not expanded"),
         ('<!DOCTYPE graphml [<!ENTITY x SYSTEM "other.txt">]>' + graphml(), "entity 'x' is not expanded"),
         (graphml("<x>" * 5000), "limit of 1,000 levels"),
         (graphml('<node id="a"><graph>' * 5000), "limit of 1,000 levels"),

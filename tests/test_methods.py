@@ -76,9 +76,7 @@ def test_scaling_all_weights_changes_nothing(options):
 
 
 @every_variant
-@pytest.mark.parametrize(
-    "graph", [nx.barbell_graph(6, 4), nx.balanced_tree(2, 7)], ids=["small", "sparse solver"]
-)
+@pytest.mark.parametrize("graph", [nx.barbell_graph(6, 4), nx.balanced_tree(2, 7)], ids=["small", "sparse solver"])
 def test_a_target_gap_stops_at_the_first_edge_that_reaches_it(options, graph):
     if not method_of(options).incremental:
         with pytest.raises(OptionError, match="--target-gap"):

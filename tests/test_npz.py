@@ -23,9 +23,7 @@ def saved(tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "bsr", "dia"])
-@pytest.mark.parametrize(
-    "half", [lambda matrix: matrix, sparse.triu, sparse.tril], ids=["full", "upper", "lower"]
-)
+@pytest.mark.parametrize("half", [lambda matrix: matrix, sparse.triu, sparse.tril], ids=["full", "upper", "lower"])
 def test_scipy_loads_the_matrix_and_the_relation_lines_up(tmp_path, layout, half):
     path = tmp_path / "m.npz"
     sparse.save_npz(path, half(MATRIX).asformat(layout))
@@ -47,22 +45,13 @@ class Trap:
 
 @pytest.mark.parametrize("prefix", ["adj_", "adj_matrix."])
 def test_side_arrays_are_copied_as_bytes_and_never_unpickled(saved, prefix, tmp_path):
-    features = {
-        "attr_data": [7, 8, 9],
-        "attr_indices": [0, 0, 1],
-        "attr_indptr": [0, 1, 2, 3, 3],
-        "attr_shape": [4, 2],
-    }
+    features = {"attr_data": [7, 8, 9], "attr_indices": [0, 0, 1], "attr_indptr": [0, 1, 2, 3, 3], "attr_shape": [4, 2]}
     path = saved(
-        **{name.replace("adj_", prefix): values for name, values in CSR.items()},
-        **features,
-        extra=np.array(Trap()),
+        **{name.replace("adj_", prefix): values for name, values in CSR.items()}, **features, extra=np.array(Trap())
     )
     rewire(path, 1).save(tmp_path / "out.npz")
     with zipfile.ZipFile(path) as before, zipfile.ZipFile(tmp_path / "out.npz") as after:
-        assert all(
-            before.read(name) == after.read(name) for name in before.namelist() if not name.startswith("adj")
-        )
+        assert all(before.read(name) == after.read(name) for name in before.namelist() if not name.startswith("adj"))
     assert np.load(tmp_path / "out.npz")["edge_type"].tolist() == [0, 1, 0, 0]
     assert read(path).features().tolist() == [[7, 0], [8, 0], [0, 9], [0, 0]]
     assert "extra, attr_*" in rewire(path, 1).save(tmp_path / "out.graphml")[0]
@@ -78,11 +67,7 @@ def test_every_per_edge_array_stays_aligned(saved, name, turn):
         "edge_id": [4, 9, 2],
     }
     path = saved(
-        **{name: turn(EDGES.astype(np.int32))},
-        **side,
-        edge_note=["x", "y", "z"],
-        x=np.eye(4),
-        train_idx=[0, 1, 2],
+        **{name: turn(EDGES.astype(np.int32))}, **side, edge_note=["x", "y", "z"], x=np.eye(4), train_idx=[0, 1, 2]
     )
     rewire(path, 1).save(path)
     out = np.load(path)
@@ -143,9 +128,7 @@ def test_inconsistent_arrays_get_a_clear_error(saved, arrays, message):
 
 def test_a_header_that_lies_allocates_nothing(tmp_path):
     header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(
-        header, {"descr": "<i8", "fortran_order": False, "shape": (2, 10**12)}
-    )
+    np.lib.format.write_array_header_1_0(header, {"descr": "<i8", "fortran_order": False, "shape": (2, 10**12)})
     with zipfile.ZipFile(tmp_path / "g.npz", "w") as archive:
         archive.writestr("edge_index.npy", header.getvalue())
     with pytest.raises(DataError, match="holds only 0 bytes"):

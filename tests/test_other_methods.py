@@ -35,9 +35,7 @@ def test_digl_chooses_from_the_exact_diffusion(seed):
     assert rewire(graph, k=5, **options).added == ranked[:5]
 
 
-@pytest.mark.parametrize(
-    "graph", [nx.barabasi_albert_graph(400, 1, seed=0), nx.gnm_random_graph(150, 2000, seed=0)]
-)
+@pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(400, 1, seed=0), nx.gnm_random_graph(150, 2000, seed=0)])
 def test_both_large_factors_agree_with_a_plain_inverse(graph, monkeypatch):
     graph = with_weights(graph, 0)
     runs = [{"method": "digl", "eps": 0.006}, {"method": "gtr", "k": 6}]
@@ -60,9 +58,7 @@ def test_the_push_stays_within_its_stated_error(choice, weight, monkeypatch):
     for u, v, own in result.graph.edges(data=True):
         assert abs(own["diffusion"] - s[u, v]) <= (slack if own["relation"] else error)
     added, free = set(result.added), np.where(a > 0, 0, s)
-    floor = choice.get("eps") or (
-        np.sort(s)[:, -4, None] if "top_k" in choice else np.sort(free.ravel())[-60]
-    )
+    floor = choice.get("eps") or (np.sort(s)[:, -4, None] if "top_k" in choice else np.sort(free.ravel())[-60])
     assert pairs_where(free > floor + 2 * slack) <= added <= pairs_where(free >= floor - 2 * slack)
     assert len(added) == choice.get("k", len(added)) > 0
 
@@ -80,10 +76,7 @@ def test_gtr_makes_the_largest_drop_in_total_resistance(seed, monkeypatch):
     graph = with_weights(random_graph(seed, 12, connected=True), seed)
     a = oracles.adjacency(graph, "weight")
     for pair in rewire(graph, 5, "gtr", weight="weight", new_weight=2.0).added:
-        after = {
-            other: oracles.total_resistance(oracles.plus_edge(a, *other, 2.0))
-            for other in oracles.non_edges(a)
-        }
+        after = {other: oracles.total_resistance(oracles.plus_edge(a, *other, 2.0)) for other in oracles.non_edges(a)}
         assert after[pair] == pytest.approx(min(after.values()))
         a = oracles.plus_edge(a, *pair, 2.0)
 

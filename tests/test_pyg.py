@@ -36,9 +36,7 @@ def typed_edges(data):
 def test_the_transform_extends_every_edge_attribute(method):
     data = from_networkx(nx.cycle_graph(8))
     data.update(
-        Data(
-            x=torch.ones(8, 16), edge_attr=torch.ones(16, 2), edge_weight=torch.arange(16.0), y=torch.ones(16)
-        )
+        Data(x=torch.ones(8, 16), edge_attr=torch.ones(16, 2), edge_weight=torch.arange(16.0), y=torch.ones(16))
     )
     out = Rewire(3, method)(data)
     assert data.edge_index.shape == (2, 16) and "edge_type" not in data
@@ -89,9 +87,7 @@ def test_pre_transform_workers_and_the_command_agree_and_feed_rgcn(fosr, tmp_pat
     for name in ("out", "out.npz"):
         for ours, theirs in zip(load(name), rings(tmp_path / "read", "out"), strict=True):
             assert (
-                torch.equal(ours.x, theirs.x)
-                and torch.equal(ours.y, theirs.y)
-                and ours.num_edges == theirs.num_edges
+                torch.equal(ours.x, theirs.x) and torch.equal(ours.y, theirs.y) and ours.num_edges == theirs.num_edges
             )
     batch = next(iter(DataLoader(load("out.npz"), batch_size=6)))
     layer = RGCNConv(batch.num_features, 3, 2)
@@ -106,13 +102,9 @@ def test_tensors_come_back_as_tensors():
 
 def test_digl_agrees_with_gdc():
     data = from_networkx(oracles.random_graph(3, 40, connected=True))
-    gdc = GDC(1, "sym", None, {"method": "ppr", "alpha": 0.1}, {"method": "threshold", "eps": 0.03})(
-        data.clone()
-    )
+    gdc = GDC(1, "sym", None, {"method": "ppr", "alpha": 0.1}, {"method": "threshold", "eps": 0.03})(data.clone())
     ours = Rewire(method="digl", eps=0.03, replace=True)(data)
     expected = to_dense_adj(gdc.edge_index, edge_attr=gdc.edge_attr)[0].fill_diagonal_(0)
     np.testing.assert_allclose(
-        to_dense_adj(ours.edge_index, edge_attr=ours.diffusion, max_num_nodes=data.num_nodes)[0],
-        expected,
-        atol=1e-6,
+        to_dense_adj(ours.edge_index, edge_attr=ours.diffusion, max_num_nodes=data.num_nodes)[0], expected, atol=1e-6
     )

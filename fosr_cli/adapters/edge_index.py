@@ -19,13 +19,12 @@ class EdgeIndexTable(Table):
 
     relation_name = "edge_type"
     _device = None
+    edge_names: Any = ()  # Quicker than the property.
 
     def __init__(self, edge_index: Any, num_nodes: int | None) -> None:
         array = edge_index if type(edge_index) is np.ndarray else self._as_array(edge_index)
         if array.ndim != 2 or len(array) != 2 or (array.dtype.kind not in "iu" and array.size):
-            found = (
-                f"{array.dtype} values of shape {array.shape}" if array.ndim else type(edge_index).__name__
-            )
+            found = f"{array.dtype} values of shape {array.shape}" if array.ndim else type(edge_index).__name__
             raise DataError(
                 f"expected a NetworkX graph, a SciPy sparse matrix or a (2, E) integer edge_index, not {found}"
             )

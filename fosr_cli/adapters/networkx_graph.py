@@ -16,9 +16,8 @@ class NetworkXTable(Table):
 
     def __init__(self, graph: Any) -> None:
         self._graph, self._nodes = graph, list(graph)
-        self._edges = list(
-            graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True)
-        )
+        self._attributes = [own for _, own in graph.nodes(data=True)]
+        self._edges = list(graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True))
         number = {node: index for index, node in enumerate(self._nodes)}
         self.ends = np.array([[number[edge[end]] for edge in self._edges] for end in (0, 1)], np.int64).T
         self.ptr = np.array((0, len(number)))
@@ -47,7 +46,7 @@ class NetworkXTable(Table):
         ends = [edge[:-1] for edge in self._edges] + self.label_pairs(patch.new)
         graph = self._graph.__class__()
         graph.graph.update(self._graph.graph)
-        graph.add_nodes_from((node, dict(own)) for node, own in self._graph.nodes(data=True))
+        graph.add_nodes_from((node, dict(own)) for node, own in zip(self._nodes, self._attributes))
         rows = patch.surviving(np.arange(len(ends))).tolist()
         graph.add_edges_from((*ends[row], attributes[row]) for row in rows)
         return graph

@@ -54,20 +54,18 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
             if picture:
                 from fosr_cli.plots.curves import gap_figure
 
-                curves = {}
+                curves: dict[str, tuple[Any, Any]] = {}
                 for entry in entries:
                     if entry.edit and (entry.method not in METHODS or METHODS[entry.method].incremental):
                         curves[entry.method] = comparison.gap_curve(graph, entry.edit.added, settings.jobs)
                     elif entry.edit:  # Its edges for a smaller k are others, so only the end is known.
-                        curves[entry.method] = [min(settings.k, graph.member_room.max())], [entry.gap]
+                        curves[entry.method] = [min(settings.k or 0, graph.member_room.max())], [entry.gap]
                 picture(gap_figure(options.title(documents), curves, graph.num_members > 1))
         if stdout:
             stdout.write(json_lines({key: getattr(entry, key) for key in KEYS} for entry in entries))
     if before:
         _show(documents, graph, before, entries)
-    confined = (
-        "Every method worked inside the largest component, and the figures are for it; see --components."
-    )
+    confined = "Every method worked inside the largest component, and the figures are for it; see --components."
     warn([confined] * (graph.num_nodes < whole.num_nodes) + [note for one in documents for note in one.notes])
 
 
@@ -86,9 +84,7 @@ def _show(documents: list[Any], graph: Any, before: "Entry", entries: "list[Entr
     page = Page()
     page.introduce(documents, graph.num_members)
     ranked = sorted(entries, key=lambda entry: 1 if entry.gap is None else -entry.gap)
-    page.table(
-        ("method", "added", "gap", "change", "conductance", "smoothing", "time"), map(row, [before, *ranked])
-    )
+    page.table(("method", "added", "gap", "change", "conductance", "smoothing", "time"), map(row, [before, *ranked]))
     page.warn(f"{entry.method}: {entry.reason}." for entry in entries if entry.reason)
     page.say(
         "Figures are means over the graphs. "

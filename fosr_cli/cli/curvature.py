@@ -68,9 +68,7 @@ def command(
                 from fosr_cli.plots.graphs import curvature_figure
 
                 picture(
-                    curvature_figure(
-                        options.title(documents), found[0].analysed if len(found) == 1 else None, values
-                    )
+                    curvature_figure(options.title(documents), found[0].analysed if len(found) == 1 else None, values)
                 )
         with showing_progress(output == "-" and sys.stdout.isatty()):
             notes = [note for own, curvature in zip(outputs, found) for note in own.write(curvature.patch)]
@@ -106,16 +104,14 @@ def _show(page: Any, documents: list[Any], found: "list[Curvature]", values: Any
             ),
             left=(0, 2),
         )
-    lowest = sorted(
-        (edge for one in found for edge in one.most_negative(top)), key=lambda edge: edge["curvature"]
-    )[:top]
+    lowest = sorted((edge for one in found for edge in one.most_negative(top)), key=lambda edge: edge["curvature"])[
+        :top
+    ]
     if lowest:
         page.table(
             ("graph", "most negative edges", "curvature")[not several :],
             (
-                (edge["graph"], f"{edge['source']}–{edge['target']}", figure(edge["curvature"]))[
-                    not several :
-                ]
+                (edge["graph"], f"{edge['source']}–{edge['target']}", figure(edge["curvature"]))[not several :]
                 for edge in lowest
             ),
             left=(0, int(several)),

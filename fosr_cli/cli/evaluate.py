@@ -51,12 +51,7 @@ _POSITIVE = click.IntRange(1)
 @click.option("--depth", type=_POSITIVE, default=4, show_default=True, metavar="N", help="Hidden layers.")
 @click.option("--width", type=_POSITIVE, default=64, show_default=True, metavar="N", help="Their width.")
 @click.option(
-    "--epochs",
-    type=_POSITIVE,
-    default=1000,
-    show_default=True,
-    metavar="N",
-    help="The most epochs in a trial.",
+    "--epochs", type=_POSITIVE, default=1000, show_default=True, metavar="N", help="The most epochs in a trial."
 )
 @click.option(
     "--patience",
@@ -69,9 +64,7 @@ _POSITIVE = click.IntRange(1)
 @click.option(
     "--dropout", type=click.FloatRange(0, 0.99), metavar="P", help="[default: 0.5, and 0 for neighbors-match]"
 )
-@click.option(
-    "--device", default="cpu", show_default=True, metavar="NAME", help="A torch device, such as cuda."
-)
+@click.option("--device", default="cpu", show_default=True, metavar="NAME", help="A torch device, such as cuda.")
 @options.seed
 @options.jobs
 @options.as_json
@@ -121,22 +114,14 @@ def command(
         try:
             with showing_progress():
                 task = (
-                    tasks.neighbors_match(seed or 0)
-                    if path == "neighbors-match"
-                    else tasks.from_document(read(path))
+                    tasks.neighbors_match(seed or 0) if path == "neighbors-match" else tasks.from_document(read(path))
                 )
                 from fosr_cli.gnn.evaluation import evaluate, recommend
                 from fosr_cli.gnn.training import Training
 
                 _check_device(training["device"])
                 for row in evaluate(
-                    task,
-                    list(dict.fromkeys(layers)),
-                    rewirings,
-                    Training(**training),
-                    trials,
-                    seed or 0,
-                    jobs,
+                    task, list(dict.fromkeys(layers)), rewirings, Training(**training), trials, seed or 0, jobs
                 ):
                     rows.append(row)
         finally:
@@ -180,11 +165,7 @@ def _show(name: str, graphs: int, rows: "list[Row]") -> None:
         (
             (
                 *(row.layer, row.method, str(row.k), percent(row.accuracy, row.interval), difference(row)),
-                *(
-                    percent(row.validation_accuracy, None),
-                    figure(row.gap, 2),
-                    figure(row.dirichlet_energy, 2),
-                ),
+                *(percent(row.validation_accuracy, None), figure(row.gap, 2), figure(row.dirichlet_energy, 2)),
             )
             for row in rows
         ),
@@ -194,9 +175,7 @@ def _show(name: str, graphs: int, rows: "list[Row]") -> None:
         choice = "no rewiring" if row.difference is None else f"{row.method} with k = {row.k}"
         verdict = "may be noise" if row.within_noise else "are beyond noise"
         tested = (
-            ""
-            if row.difference is None
-            else f" Its {100 * row.difference:+.1f} points on the test sets {verdict}."
+            "" if row.difference is None else f" Its {100 * row.difference:+.1f} points on the test sets {verdict}."
         )
         page.say(f"For {row.layer}, validation accuracy recommends {choice}.{tested}")
     page.say(

@@ -29,10 +29,7 @@ def show_one(page: Page, document: Document, whole: Diagnosis) -> None:
             ("largest component" if part else "", "Cheeger bounds", "best cut found", *["exact"] * exact),
             (
                 (name, interval(bounds), figure(bounds.best_cut), *[figure(bounds.exact or 0)] * exact)
-                for name, bounds in (
-                    ("Conductance", subject.conductance),
-                    ("Edge expansion", subject.edge_expansion),
-                )
+                for name, bounds in (("Conductance", subject.conductance), ("Edge expansion", subject.edge_expansion))
             ),
         )
         small = int(subject.side.sum())
@@ -82,7 +79,5 @@ def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: 
         split.any()
     )
     page.table(("", *SPREAD), ((name, *spread(values)) for name, values in rows))
-    page.say(
-        f"Disconnected, and so with a gap of 0: {count(split.sum(), 'graph')}. --json gives each graph's figures."
-    )
+    page.say(f"Disconnected, and so with a gap of 0: {count(split.sum(), 'graph')}. --json gives each graph's figures.")
     page.say(GAP_MEANING, "dim")

@@ -46,9 +46,7 @@ def _family(name: str, description: str, example: str, *arguments: options.Decor
         _write(**given)
 
     help = f"{description}\n\n\b\nExample:\n  fosr generate {name} {example}"
-    command.command(name, help=help, short_help=description)(
-        options.together(*arguments, _destination)(write)
-    )
+    command.command(name, help=help, short_help=description)(options.together(*arguments, _destination)(write))
 
 
 def _whole(name: str, least: int, default: int | None = None) -> options.Decorator:
@@ -84,7 +82,5 @@ _family(
     "100 0.1",
     _whole("nodes", 2),
     click.argument("probability", type=float, required=False),
-    click.option(
-        "--seed", type=click.IntRange(0), default=0, show_default=True, help="The seed of the edges."
-    ),
+    click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The seed of the edges."),
 )

@@ -61,9 +61,7 @@ def _fail(message: str, status: int) -> NoReturn:
     raise click.exceptions.Exit(status)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="fosr")
 def fosr() -> None:
     """Rewire graphs so that graph neural networks stop oversquashing.

@@ -26,15 +26,11 @@ def together(*decorators: Decorator) -> Decorator:
 _path = click.Path(allow_dash=True, readable=False)
 one_input = click.argument("path", metavar="IN", type=_path)
 inputs = click.argument("paths", metavar="IN...", nargs=-1, required=True, type=_path)
-as_json = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object a line instead of a table."
-)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line instead of a table.")
 seed = click.option("--seed", type=int, metavar="N", help="The seed of all randomness.  [default: 0]")
 jobs = click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
 to = click.option(
-    "--to",
-    metavar="FORMAT",
-    help="edgelist, graphml, npz or tu.  [default: by the suffix of -o, else as the input]",
+    "--to", metavar="FORMAT", help="edgelist, graphml, npz or tu.  [default: by the suffix of -o, else as the input]"
 )
 components = click.option(
     "--components",
@@ -44,30 +40,18 @@ components = click.option(
 )
 weights = together(
     click.option("--weight", metavar="NAME", help="Use this edge column as weights.  [default: none]"),
-    click.option(
-        "--merge", type=click.Choice(["sum", "max"]), help="Combine the weights of a pair listed twice."
-    ),
+    click.option("--merge", type=click.Choice(["sum", "max"]), help="Combine the weights of a pair listed twice."),
 )
 reading = together(
     click.option(
         "--from", "format", metavar="FORMAT", help="edgelist, graphml, npz, tu or mtx.  [default: by content]"
     ),
-    click.option(
-        "--delimiter", metavar="CHAR", help="Edge lists: a character, or tab, space, comma or semicolon."
-    ),
-    click.option(
-        "--header/--no-header", default=None, help="Edge lists: whether the first row names the columns."
-    ),
-    click.option(
-        "--comments/--no-comments", default=None, help="Edge lists: whether # and % start comment lines."
-    ),
-    click.option(
-        "--columns", metavar="A,B", help="Edge lists: the ends' columns, by name or position from 1."
-    ),
+    click.option("--delimiter", metavar="CHAR", help="Edge lists: a character, or tab, space, comma or semicolon."),
+    click.option("--header/--no-header", default=None, help="Edge lists: whether the first row names the columns."),
+    click.option("--comments/--no-comments", default=None, help="Edge lists: whether # and % start comment lines."),
+    click.option("--columns", metavar="A,B", help="Edge lists: the ends' columns, by name or position from 1."),
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252.  [default: UTF-8]"),
-    click.option(
-        "--num-nodes", type=int, metavar="N", help="Ids are indices below N; unlisted ones are isolated."
-    ),
+    click.option("--num-nodes", type=int, metavar="N", help="Ids are indices below N; unlisted ones are isolated."),
 )
 
 
@@ -82,11 +66,7 @@ def edges(help: str) -> Decorator:
 
 def title(documents: list[Any]) -> str:
     """Name the input in a picture."""
-    return (
-        os.path.basename(os.path.abspath(documents[0].name))
-        if len(documents) == 1
-        else f"{len(documents)} files"
-    )
+    return os.path.basename(os.path.abspath(documents[0].name)) if len(documents) == 1 else f"{len(documents)} files"
 
 
 def output(*names: str, help: str, default: str | None = None) -> Decorator:
@@ -113,9 +93,7 @@ def method_flags(command: Any) -> Any:
             kind = click.Choice(parameter.choices) if parameter.choices else parameter.kind
             details: dict[str, Any] = {"is_flag": True} if kind is bool else {"type": kind}
             flags.append(
-                click.option(
-                    flag(parameter.name), help=f"{method.title}: {parameter.help}{default}", **details
-                )
+                click.option(flag(parameter.name), help=f"{method.title}: {parameter.help}{default}", **details)
             )
     return together(*flags)(command)
 

@@ -19,10 +19,7 @@ def csv_lines(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Iterator[
     """An id that a spreadsheet would run as a formula gets the apostrophe that marks text."""
     from fosr_cli.formats.edgelist.create import FORMULA
 
-    guarded = (
-        [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-        for row in rows
-    )
+    guarded = ([f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row] for row in rows)
     block: list[Any] = [header]
     while block:
         buffer = io.StringIO()

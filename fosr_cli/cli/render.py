@@ -29,9 +29,7 @@ class Page:
         self._after_table = False
 
     def heading(self, title: str, detail: str = "") -> None:
-        self._console.print(
-            Text.assemble((printable(title), "bold"), (f"  {printable(detail)}" * bool(detail), "dim"))
-        )
+        self._console.print(Text.assemble((printable(title), "bold"), (f"  {printable(detail)}" * bool(detail), "dim")))
 
     def introduce(self, documents: Sequence[Any], graphs: int) -> None:
         """Name the input, and say how it was understood."""
@@ -39,15 +37,9 @@ class Page:
         details = [documents[0].description] * one + [count(graphs, "graph")] * (graphs > 1)
         self.heading(documents[0].name if one else count(len(documents), "file"), ", ".join(details))
 
-    def table(
-        self, header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: Sequence[int] = (0,)
-    ) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: Sequence[int] = (0,)) -> None:
         table = Table(
-            box=box.SIMPLE_HEAD,
-            show_header=any(header),
-            pad_edge=False,
-            show_edge=False,
-            header_style="bold cyan",
+            box=box.SIMPLE_HEAD, show_header=any(header), pad_edge=False, show_edge=False, header_style="bold cyan"
         )
         for index, name in enumerate(header):
             table.add_column(Text(name), justify="left" if index in left else "right", overflow="fold")

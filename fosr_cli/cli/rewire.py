@@ -13,26 +13,18 @@ from fosr_cli.errors import FosrError
 @click.command("rewire")
 @options.inputs
 @options.output(
-    "-o",
-    "--output",
-    default="-",
-    help="The file or folder/ to write, which may be IN.  [default: standard output]",
+    "-o", "--output", default="-", help="The file or folder/ to write, which may be IN.  [default: standard output]"
 )
 @options.edges("Edges to add; 0 only adds the relation, and so converts a file.")
 @click.option(
-    "--target-gap",
-    type=float,
-    metavar="G",
-    help="Add edges until the gap reaches G: at most k, else at most n.",
+    "--target-gap", type=float, metavar="G", help="Add edges until the gap reaches G: at most k, else at most n."
 )
 @options.method_flags
 @options.components
 @options.seed
 @options.weights
 @options.new_weight
-@click.option(
-    "--relation-name", metavar="NAME", help="The relation column.  [default: relation; edge_type in .npz]"
-)
+@click.option("--relation-name", metavar="NAME", help="The relation column.  [default: relation; edge_type in .npz]")
 @click.option(
     "--relation-value", type=int, metavar="N", help="Its value on added edges.  [default: the largest plus 1]"
 )

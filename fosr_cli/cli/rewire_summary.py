@@ -5,18 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fosr_cli.cli.gap_summary import unused_weights
-from fosr_cli.cli.render import (
-    GAP_MEANING,
-    SPREAD,
-    Page,
-    count,
-    figure,
-    gap_figure,
-    interval,
-    ratio,
-    spread,
-    strong,
-)
+from fosr_cli.cli.render import GAP_MEANING, SPREAD, Page, count, figure, gap_figure, interval, ratio, spread, strong
 from fosr_cli.cli.terminal import duration
 from fosr_cli.errors import flag, printable
 from fosr_cli.formats.document import Document
@@ -43,9 +32,7 @@ def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Calla
         else:
             _dataset_table(page, run)
         page.say(_what_was_done(result, single))
-        relation = (
-            f"{result.relation.name if result.relation.renamed else 'relation'} {result.relation.value}"
-        )
+        relation = f"{result.relation.name if result.relation.renamed else 'relation'} {result.relation.value}"
         page.say(f"Wrote {destination}, with {relation} on added edges. {duration(seconds)} in all.")
         page.say(f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut.", "dim")
         page.warn(dict.fromkeys(notes))
@@ -76,12 +63,7 @@ def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
         return [name, f"{old:,}", f"{new:,}", f"{new - old:+,}" if new != old else ""]
 
     def gaps(name: str, old: Diagnosis, new: Diagnosis) -> list:
-        return [
-            strong(name),
-            strong(gap_figure(old.gap)),
-            strong(gap_figure(new.gap)),
-            ratio(old.gap, new.gap),
-        ]
+        return [strong(name), strong(gap_figure(old.gap)), strong(gap_figure(new.gap)), ratio(old.gap, new.gap)]
 
     rows = [
         counted("Nodes", before.nodes, after.nodes),
@@ -91,10 +73,7 @@ def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
     ]
     if before.largest_component or after.largest_component:
         before, after = before.largest_component or before, after.largest_component or after
-        rows += [
-            counted("Largest component: nodes", before.nodes, after.nodes),
-            gaps("  Spectral gap", before, after),
-        ]
+        rows += [counted("Largest component: nodes", before.nodes, after.nodes), gaps("  Spectral gap", before, after)]
         indent = "  "
     else:
         indent = ""
@@ -102,12 +81,7 @@ def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
     rows += [
         [f"{indent}Conductance: bounds", interval(before.conductance), interval(after.conductance), ""],
         [f"{indent}Conductance: best cut", *map(figure, cuts), ratio(*cuts) if cuts[0] else ""],
-        [
-            f"{indent}Edge expansion: bounds",
-            interval(before.edge_expansion),
-            interval(after.edge_expansion),
-            "",
-        ],
+        [f"{indent}Edge expansion: bounds", interval(before.edge_expansion), interval(after.edge_expansion), ""],
     ]
     page.table(("", "before", "after", "change"), rows)
 
@@ -123,34 +97,31 @@ def _graph_notes(result: Result) -> Iterator[str]:
         yield f"Only {added:,} of {count(settings.k, 'edge')} fit: {reason}."
     if settings.k == 0:
         return
+    whole = "The whole graph was rewired (--components all)"
     if run.confined[0]:
-        auto = f"Connecting all {before.components:,} takes -k {needed} or more. " * (
-            settings.components == "auto"
-        )
+        auto = f"Connecting all {before.components:,} takes -k {needed} or more. " * (settings.components == "auto")
         yield (
             f"Only the largest component was rewired (--components largest), so the whole graph's gap stays 0. {auto}"
             "--components all works on the whole graph."
         )
     elif needed and after.components == 1:
         first = f"the first {count(needed, 'edge')}" if settings.joins else "added edges"
-        yield f"The whole graph was rewired (--components all), and {first} joined its {before.components:,} components."
+        yield f"{whole}, and {first} joined its {before.components:,} components."
     elif needed and method.local:
         yield (
-            f"The whole graph was rewired (--components all), but {method.title} cannot join components, so the gap "
+            f"{whole}, but {method.title} cannot join components, so the gap "
             f"stays 0. --method fosr -k {needed} connects it; --components largest works on one component."
         )
     elif needed:
         fix = f"-k {needed}" if settings.joins else f"The default --update with -k {needed}"
         yield (
-            f"The whole graph was rewired (--components all), but {after.components:,} components remain, so the gap "
+            f"{whole}, but {after.components:,} components remain, so the gap "
             f"stays 0. {fix} connects it; --components largest works on one component."
         )
     old, new = (one.largest_component or one if run.confined[0] else one for one in (before, after))
     if new.gap < old.gap * (1 - 1e-6):
         cause = (
-            "Removed edges can narrow a cut"
-            if len(run.edit.removed)
-            else "An added edge can lower it, as on a star"
+            "Removed edges can narrow a cut" if len(run.edit.removed) else "An added edge can lower it, as on a star"
         )
         fix = (
             "--trace shows the gap after each edge, to choose -k"
@@ -164,16 +135,9 @@ def _dataset_table(page: Page, run: Run) -> None:
     before, after = run.gaps_before, run.gaps_after
     rows = [("Spectral gap before", before.of_whole), ("Spectral gap after", after.of_whole)]
     if (before.components > 1).any():
-        rows += [
-            ("Largest component before", before.of_largest),
-            ("Largest component after", after.of_largest),
-        ]
+        rows += [("Largest component before", before.of_largest), ("Largest component after", after.of_largest)]
     page.table(("", *SPREAD), ((name, *spread(values)) for name, values in rows))
-    short = (
-        0
-        if run.settings.k is None or run.settings.target_gap
-        else (np.diff(run.added_ptr) < run.settings.k).sum()
-    )
+    short = 0 if run.settings.k is None or run.settings.target_gap else (np.diff(run.added_ptr) < run.settings.k).sum()
     page.table(
         ("", ""),
         (
@@ -198,11 +162,9 @@ def _dataset_notes(run: Run) -> Iterator[str]:
         auto = f" -k {run.gaps_before.components.max() - 1} would connect every graph." * (
             settings.components == "auto"
         )
-        yield f"In {count(run.confined.sum(), 'graph')} only the largest component was rewired, so the gap stays 0.{auto}"
+        yield f"In {count(run.confined.sum(), 'graph')} only the largest component was rewired; the gap stays 0.{auto}"
     elif settings.k != 0 and split.any():
-        reason = (
-            f"{settings.method.title} cannot join components" if settings.method.local else "k is too small"
-        )
-        yield f"The gap stays 0 in {count(split.sum(), 'graph')}: {reason}. --components largest works on one component."
+        reason = f"{settings.method.title} cannot join components" if settings.method.local else "k is too small"
+        yield f"The gap stays 0 in {count(split.sum(), 'graph')}: {reason}. See --components largest."
     if _fell(run):
         yield "An added edge can lower the gap of a graph that has no bottleneck. --report shows each graph."

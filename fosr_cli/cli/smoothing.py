@@ -28,9 +28,7 @@ RANDOM_FEATURES = 16
     metavar="N",
     help="Layers to follow the energy through.",
 )
-@click.option(
-    "--random-features", is_flag=True, help="Use seeded random features even if the file has its own."
-)
+@click.option("--random-features", is_flag=True, help="Use seeded random features even if the file has its own.")
 @options.method_flags
 @options.components
 @options.seed
@@ -83,13 +81,9 @@ def command(
             own = None if random_features else document.features()
             usable = own is not None and bool(np.isfinite(own).all() and own.any())
             shape = document.num_nodes, RANDOM_FEATURES
-            features = (
-                own if usable else np.random.default_rng(settings.seed).standard_normal(shape, np.float32)
-            )
+            features: Any = own if usable else np.random.default_rng(settings.seed).standard_normal(shape, np.float32)
             graph = api.prepare([document], settings).graph
-            rows = smoothing_rows(
-                graph, plan_edit(graph, settings), added_weight, features, layers, settings.jobs
-            )
+            rows = smoothing_rows(graph, plan_edit(graph, settings), added_weight, features, layers, settings.jobs)
             if picture:
                 from fosr_cli.plots.curves import energy_figure
 

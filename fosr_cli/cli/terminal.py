@@ -19,10 +19,7 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
 
     def announce_compiling() -> None:
         progress.on_compile.clear()
-        print(
-            "\r\x1b[K" * sys.stderr.isatty() + "Compiling for this machine; later runs skip this.",
-            file=sys.stderr,
-        )
+        print("\r\x1b[K" * sys.stderr.isatty() + "Compiling for this machine; later runs skip this.", file=sys.stderr)
 
     progress.on_compile[:] = [] if quiet else [announce_compiling]
     with progress.watch() as tasks:
@@ -54,17 +51,11 @@ def _paint(tasks: list[progress.Task], finished: threading.Event) -> None:
     def line() -> Any:
         running = tasks.copy()
         task = next((task for task in running if task.total), running[0] if running else None)
-        cells: list[Any] = [
-            spinner,
-            Text(printable(task.description, 60) if task else "Working", no_wrap=True),
-        ]
+        cells: list[Any] = [spinner, Text(printable(task.description, 60) if task else "Working", no_wrap=True)]
         if task and task.total:
             done, elapsed = min(task.done, task.total), time.monotonic() - task.started
             left = f", about {duration(elapsed * (task.total - done) / done)} left" if done else ""
-            cells += [
-                ProgressBar(task.total, done, width=20),
-                Text(f"{done:,}/{task.total:,}{left}", no_wrap=True),
-            ]
+            cells += [ProgressBar(task.total, done, width=20), Text(f"{done:,}/{task.total:,}{left}", no_wrap=True)]
         grid = Table.grid(padding=(0, 1))
         grid.add_row(*cells)
         return grid
@@ -80,13 +71,7 @@ def _paint(tasks: list[progress.Task], finished: threading.Event) -> None:
 def duration(seconds: float) -> str:
     if seconds >= 120:
         return f"{seconds / 60:.0f} min"
-    return (
-        f"{seconds:.0f} s"
-        if seconds >= 10
-        else f"{seconds:.1f} s"
-        if seconds >= 1
-        else f"{seconds * 1000:.0f} ms"
-    )
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def warn(notes: Iterable[str]) -> None:

@@ -31,8 +31,7 @@ class Conversion:
         document, patch = self.document, self._patch
         columns = {name: patch.extend(name, document.edge_column(name)) for name in document.edge_names}
         columns |= {
-            name: patch.surviving(values)
-            for name, values in (document.id_column(patch) | patch.created).items()
+            name: patch.surviving(values) for name, values in (document.id_column(patch) | patch.created).items()
         }
         own = patch.relation.name if patch.relation else document.relation_name
         relation = own if patch.relation and patch.relation.renamed else relation

@@ -26,30 +26,22 @@ class MatrixMarket(Document):
         data = source.text().data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         preamble = _PREAMBLE.match(data)
         if preamble is None:
-            raise DataError(
-                "expected `%%MatrixMarket matrix coordinate`, then a line of rows, columns and entries"
-            )
+            raise DataError("expected `%%MatrixMarket matrix coordinate`, then a line of rows, columns and entries")
         field, self._comments = preamble[1].lower(), bool(preamble[3])
         rows, columns, entries = map(int, preamble.groups()[3:])
         limits.check_size(rows, limits.MAX_NODES, "nodes")
         if rows != columns or field == b"complex":
-            raise DataError(
-                f"an adjacency matrix must be square and real, not {rows} by {columns} {field.decode()}"
-            )
+            raise DataError(f"an adjacency matrix must be square and real, not {rows} by {columns} {field.decode()}")
         values = [] if field == b"pattern" else [("weight", np.int64 if field == b"integer" else float)]
         kinds = np.dtype([("ends", np.int64, 2), *values])
         body = data[preamble.end() :]
         try:
             filled = re.search(rb"(?m)^\s*+[^%\s]", body)
-            self._entries = (
-                np.loadtxt(io.BytesIO(body), kinds, comments="%", ndmin=1) if filled else np.empty(0, kinds)
-            )
+            self._entries = np.loadtxt(io.BytesIO(body), kinds, comments="%", ndmin=1) if filled else np.empty(0, kinds)
         except ValueError as error:
             raise DataError(f"an entry is malformed ({str(error).split(';')[0]})") from None
         if len(self._entries) != entries:
-            raise DataError(
-                f"it declares {entries:,} entries and has {len(self._entries):,}; is it truncated?"
-            )
+            raise DataError(f"it declares {entries:,} entries and has {len(self._entries):,}; is it truncated?")
         self.ends, self.ptr = self._entries["ends"] - 1, np.array((0, rows))
         self.directed = preamble[2].lower() == b"general"
         if values and not self._entries["weight"].all():

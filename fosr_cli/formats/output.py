@@ -22,12 +22,7 @@ class Output:
     """A folder takes a dataset as TU files. Otherwise, or if it is `shared`, it takes a file of the same name."""
 
     def __init__(
-        self,
-        staging: Staging,
-        document: Table,
-        path: str | os.PathLike[str],
-        to: str | None,
-        shared: bool = False,
+        self, staging: Staging, document: Table, path: str | os.PathLike[str], to: str | None, shared: bool = False
     ) -> None:
         if not isinstance(document, Document):
             raise OptionError("only a graph that was read from a file can be saved; use `graph` instead")
@@ -39,9 +34,7 @@ class Output:
             format = FORMATS["tu"] if document.dataset and not shared else document.format
         else:
             suffix = format_suffix(Path(path))
-            format = next(
-                (format for format in FORMATS.values() if suffix in format.suffixes), document.format
-            )
+            format = next((format for format in FORMATS.values() if suffix in format.suffixes), document.format)
         if format.create is None:
             if format.name in FORMATS:
                 self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")

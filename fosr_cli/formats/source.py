@@ -39,9 +39,7 @@ class ReadOptions:
         if options.delimiter is not None:
             options.delimiter = one = (DELIMITERS | {"\\t": "\t"}).get(options.delimiter, options.delimiter)
             if len(one) != 1 or not one.isascii() or one in '"\r\n':
-                raise OptionError(
-                    f"--delimiter must be one ASCII character, or one of {', '.join(DELIMITERS)}"
-                )
+                raise OptionError(f"--delimiter must be one ASCII character, or one of {', '.join(DELIMITERS)}")
         if options.columns is not None:
             parts = options.columns.split(",") if isinstance(options.columns, str) else options.columns
             options.columns = tuple(str(part).strip() for part in parts)
@@ -66,9 +64,7 @@ class Text:
 
     def line_at(self, offset: int) -> int:
         data = self.data
-        return (
-            1 + data.count(b"\n", 0, offset) + data.count(b"\r", 0, offset) - data.count(b"\r\n", 0, offset)
-        )
+        return 1 + data.count(b"\n", 0, offset) + data.count(b"\r", 0, offset) - data.count(b"\r\n", 0, offset)
 
     @cached_property
     def newline(self) -> bytes:
@@ -126,10 +122,7 @@ class Source:
         for member in archive.infolist():
             if member.header_offset < 0:
                 raise zipfile.BadZipFile(f"{member.filename} lies before the start")
-            if member.flag_bits & 0x61 or member.compress_type not in (
-                zipfile.ZIP_STORED,
-                zipfile.ZIP_DEFLATED,
-            ):
+            if member.flag_bits & 0x61 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise DataError(f"{member.filename} is encrypted or not deflated; unpack the archive first")
         return archive
 
@@ -142,9 +135,7 @@ class Source:
         """Decode by the byte-order mark, else by `--encoding`, else as the file declares."""
         limits.check_size(len(self.content), limits.MAX_TEXT_BYTES, "bytes of text")
         try:
-            text, used = webencodings.decode(
-                self.content, _codec(self.options.encoding or declared), "strict"
-            )
+            text, used = webencodings.decode(self.content, _codec(self.options.encoding or declared), "strict")
             data = text.encode()
         except LookupError:
             raise DataError(f"its encoding {declared!r} is unknown; name another with --encoding") from None

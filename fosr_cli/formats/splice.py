@@ -32,20 +32,14 @@ class Splicer:
         edges = np.arange(0, len(self._data) + WINDOW + 1, WINDOW).astype(np.int32)
         bounds = [np.searchsorted(starts, edges).tolist() for starts, _, _ in changes]
         for window in range(len(edges) - 1):
-            parts = (
-                [part[own[window] : own[window + 1]] for part in change]
-                for change, own in zip(changes, bounds)
-            )
+            parts = ([part[own[window] : own[window + 1]] for part in change] for change, own in zip(changes, bounds))
             starts, stops, texts = _in_order(*map(np.concatenate, zip(*parts)))
             if len(starts):
                 yield self._spliced(resume, starts, stops, texts.tolist())
                 resume = int(stops[-1])
 
     def _spliced(self, resume: int, starts: Array, stops: Array, texts: list[bytes]) -> bytes:
-        kept, source = (
-            np.diff(starts, prepend=resume),
-            np.frombuffer(self._data, np.uint8)[resume : stops[-1]],
-        )
+        kept, source = (np.diff(starts, prepend=resume), np.frombuffer(self._data, np.uint8)[resume : stops[-1]])
         if (stops > starts).any():
             kept[1:] -= (stops - starts)[:-1]
             source = source[_alternating(kept, stops - starts)]

@@ -56,9 +56,7 @@ class Staging:
                 raise FosrError(f"{path}: cannot be written (it is a folder)")
             if given.exists() and not os.access(given, os.W_OK):
                 raise FosrError(f"{path}: cannot be written (it is read-only)")
-            if given.exists() and (
-                not given.is_file() or given.parts[:2] == ("/", "dev") and given.is_symlink()
-            ):
+            if given.exists() and (not given.is_file() or given.parts[:2] == ("/", "dev") and given.is_symlink()):
                 return Sink(self, path, given, append=True)  # A device or a pipe cannot be replaced.
             if target in self._moves:
                 raise OptionError(f"{path} is named for two outputs")

@@ -35,29 +35,21 @@ class TuDataset(Document):
         if len(found) != 1:
             raise DataError(f"expected one NAME_A.txt, and found {', '.join(map(str, found)) or 'none'}")
         self.prefix = found[0].name.removesuffix("_A.txt")
-        self._files = {
-            path.name: opener for path, opener in everything.items() if path.parent == found[0].parent
-        }
+        self._files = {path.name: opener for path, opener in everything.items() if path.parent == found[0].parent}
         self._elsewhere = [str(path) for path in everything if path.parent != found[0].parent]
         self.description = f"TU dataset {self.prefix}"
         self._columns: dict[str, Array] = {}
-        self.ends = (
-            self._load("A", np.int32).reshape(-1, 2) if self._has_edges() else np.empty((0, 2), np.int32)
-        )
+        self.ends = self._load("A", np.int32).reshape(-1, 2) if self._has_edges() else np.empty((0, 2), np.int32)
         self.ends -= 1
         indicator = self._load("graph_indicator", np.int32)
         steps = np.diff(indicator, axis=0)
         if indicator.ndim != 1 or (steps < 0).any():
-            raise DataError(
-                f"{self._file('graph_indicator')} must list one graph number a line, in rising order"
-            )
+            raise DataError(f"{self._file('graph_indicator')} must list one graph number a line, in rising order")
         for line in np.flatnonzero(steps > 1)[:1]:
             raise DataError(f"graph {indicator[line] + 1} has no nodes in {self._file('graph_indicator')}")
         self.ptr = np.concatenate(([0], np.flatnonzero(steps) + 1, [len(indicator)]))
         for line in np.flatnonzero((self.ends < 0) | (self.ends >= len(indicator)))[:1] // 2:
-            raise DataError(
-                f"{self._file('A')}: line {line + 1}: nodes are numbered from 1 to {len(indicator):,}"
-            )
+            raise DataError(f"{self._file('A')}: line {line + 1}: nodes are numbered from 1 to {len(indicator):,}")
         self.directed = not len(self.ends)
 
     def _file(self, part: str) -> str:
@@ -73,10 +65,7 @@ class TuDataset(Document):
             raise DataError(f"{name} is missing")
         kind = kind or (np.int64 if part.endswith(("labels", "relations")) else float)
         try:
-            with (
-                io.TextIOWrapper(self._files[name](), "utf-8-sig") as stream,
-                warnings.catch_warnings(action="ignore"),
-            ):
+            with io.TextIOWrapper(self._files[name](), "utf-8-sig") as stream, warnings.catch_warnings(action="ignore"):
                 values: Array = np.loadtxt(stream, kind, comments=None, delimiter=",", ndmin=2)
         except ValueError as error:
             if kind is np.int64:
@@ -87,9 +76,7 @@ class TuDataset(Document):
         return values[:, 0] if values.shape[1] == 1 else values
 
     def _names(self, domain: str) -> list[str]:
-        matches = (
-            re.fullmatch(rf"{re.escape(self.prefix)}_{domain}_(.+)\.txt", name) for name in self._files
-        )
+        matches = (re.fullmatch(rf"{re.escape(self.prefix)}_{domain}_(.+)\.txt", name) for name in self._files)
         return [match[1] for match in matches if match and match[1] != "indicator"]
 
     def _column(self, domain: str, name: str, count: int) -> Array:
@@ -134,18 +121,12 @@ class TuDataset(Document):
 
     def features(self) -> Array | None:
         """Attributes, then labels one-hot, as PyTorch Geometric reads them."""
-        parts = [
-            self.node_column(name).reshape(self.num_nodes, -1)
-            for name in self.node_names
-            if name == "attributes"
-        ]
+        parts = [self.node_column(name).reshape(self.num_nodes, -1) for name in self.node_names if name == "attributes"]
         if "labels" in self.node_names:
             for labels in self.node_column("labels").reshape(self.num_nodes, -1).T:
                 width = float(labels.max()) - float(labels.min()) + 1
                 one_hot = labels.dtype.kind == "i" and width * len(labels) <= limits.MAX_FEATURE_VALUES
-                parts.append(
-                    labels[:, None] - labels.min() == np.arange(width) if one_hot else labels[:, None]
-                )
+                parts.append(labels[:, None] - labels.min() == np.arange(width) if one_hot else labels[:, None])
         return np.concatenate(parts, axis=1, dtype=np.float32) if parts else None
 
     def targets(self) -> Array | None:
@@ -156,6 +137,11 @@ class TuDataset(Document):
         own = re.compile(rf"{re.escape(self.prefix)}_(A|(edge|node|graph)_.+)\.txt")
         others = [name for name in self._files if not own.fullmatch(name)] + self._elsewhere
         return [f"files ({', '.join(others)})"] * bool(others)
+
+    def notes_for(self, sink: Sink) -> list[str]:
+        return [f"Not copied, as they lie outside the dataset's folder: {', '.join(self._elsewhere)}."] * bool(
+            self._elsewhere
+        )
 
     def check_writable(self) -> None:
         for name in self.edge_names:
@@ -184,9 +170,7 @@ def _extended(old: IO[bytes], keep: Array | None, tail: Array) -> Iterator[bytes
     """Yield a file's lines, less the removed ones, and then the new ones with the same line end."""
     newline = b"\r\n" if old.readline().endswith(b"\r\n") else b"\n"
     old.seek(0)
-    chunks = (
-        iter(partial(old.read, 1 << 22), b"") if keep is None else compress(filter(bytes.strip, old), keep)
-    )
+    chunks = iter(partial(old.read, 1 << 22), b"") if keep is None else compress(filter(bytes.strip, old), keep)
     held = None  # The white space at the end, held back in case it is the file's last.
     for chunk in chunks:
         if body := chunk.rstrip():
@@ -198,9 +182,7 @@ def _extended(old: IO[bytes], keep: Array | None, tail: Array) -> Iterator[bytes
 
 
 def _lines(values: Array) -> Iterator[bytes]:
-    table = (
-        values[:, None] if values.ndim == 1 else values.reshape(len(values), int(np.prod(values.shape[1:])))
-    )
+    table = values[:, None] if values.ndim == 1 else values.reshape(len(values), int(np.prod(values.shape[1:])))
     template = ", ".join(["%s"] * table.shape[1]) + "\n"
     for start in range(0, len(table), BLOCK):
         block = table[start : start + BLOCK]
@@ -215,21 +197,20 @@ def _folder_in(sink: Sink, prefix: str, names: set[str]) -> str:
     if not sink.is_folder:
         return f"{prefix}/"
     for path in sorted(Path(sink.name).iterdir()):
-        if (
-            re.fullmatch(rf"{re.escape(prefix)}_(edge|node|graph)_.+\.txt", path.name)
-            and path.name not in names
-        ):
-            raise DataError(
-                f"{path} would no longer fit the dataset beside it; delete it or choose another folder"
-            )
+        if re.fullmatch(rf"{re.escape(prefix)}_(edge|node|graph)_.+\.txt", path.name) and path.name not in names:
+            raise DataError(f"{path} would no longer fit the dataset beside it; delete it or choose another folder")
     return ""
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _files(source: Source) -> dict[PurePosixPath, Callable[[], IO[bytes]]]:
     if source.is_folder:
         paths = [path for pattern in ("*", "*/*", "*/*/*") for path in sorted(source.path.glob(pattern))]
         return {
-            PurePosixPath(path.relative_to(source.path).as_posix()): partial(path.open, "rb")
+            PurePosixPath(path.relative_to(source.path).as_posix()): partial(_open, path)
             for path in paths
             if path.is_file() and not path.name.startswith(".")
         }
@@ -273,11 +254,7 @@ def create(conversion: Conversion, sink: Sink) -> None:
             (name for name in own if own[name].dtype.kind not in "biuf"),
         )
         for part, name in named.items():
-            alias = (
-                "graph_attributes"
-                if part == "graph_y" and own[name].dtype.kind == "f"
-                else usual.get(part, part)
-            )
+            alias = "graph_attributes" if part == "graph_y" and own[name].dtype.kind == "f" else usual.get(part, part)
             if own[name].dtype.kind in "biuf":
                 taken = alias in named or (part == "node_x" and "node_labels" in named)
                 tables[unique(part if taken else alias, tables)] = own[name]
@@ -290,6 +267,4 @@ def create(conversion: Conversion, sink: Sink) -> None:
                 stream.writelines(_lines(values))
 
 
-FORMAT = Format(
-    "tu", (".zip",), lambda source: bool(_adjacency_files(_files(source))), TuDataset, create, binary=True
-)
+FORMAT = Format("tu", (".zip",), lambda source: bool(_adjacency_files(_files(source))), TuDataset, create, binary=True)

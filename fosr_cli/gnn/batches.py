@@ -32,9 +32,7 @@ class _Product(torch.autograd.Function):
     """A sparse product whose gradient uses a ready transpose; torch would sort one out at every step."""
 
     @staticmethod
-    def forward(
-        context: Any, dense: torch.Tensor, matrix: torch.Tensor, transposed: torch.Tensor
-    ) -> torch.Tensor:
+    def forward(context: Any, dense: torch.Tensor, matrix: torch.Tensor, transposed: torch.Tensor) -> torch.Tensor:
         context.transposed = transposed
         return matrix @ dense
 
@@ -79,14 +77,10 @@ class Batcher:
         counts = matrix.indptr[tall * (starts + sizes)] - first
         rows, entries = _spans(tall * starts, tall * sizes), _spans(first, counts)
         indptr = offsets(matrix.indptr[rows + 1] - matrix.indptr[rows]).astype(np.int32)
-        indices = (matrix.indices[entries] + np.repeat(wide * (packed[:-1] - starts), counts)).astype(
-            np.int32
-        )
+        indices = (matrix.indices[entries] + np.repeat(wide * (packed[:-1] - starts), counts)).astype(np.int32)
         with warnings.catch_warnings(action="ignore"):  # Torch calls sparse CSR a beta.
             parts = map(self._tensor, (indptr, indices, matrix.data[entries]))
-            return torch.sparse_csr_tensor(
-                *parts, (tall * packed[-1], wide * packed[-1]), check_invariants=False
-            )
+            return torch.sparse_csr_tensor(*parts, (tall * packed[-1], wide * packed[-1]), check_invariants=False)
 
     def _tensor(self, values: Array) -> torch.Tensor:
         return torch.from_numpy(values).to(self._device)

@@ -59,10 +59,7 @@ def evaluate(
     gaps = [float(member_gaps(task.graph.edited(edit), jobs).of_whole.mean()) for *_, edit in edits]
     seeds = np.random.SeedSequence(seed).generate_state(trials).tolist()
     calls = (
-        delayed(run_trial)(task, edit, layer, training, one)
-        for layer in layers
-        for *_, edit in edits
-        for one in seeds
+        delayed(run_trial)(task, edit, layer, training, one) for layer in layers for *_, edit in edits for one in seeds
     )
     with progress.task("Training", len(layers) * len(edits) * trials) as running:
         finished = Parallel(jobs or -1, return_as="generator", batch_size=1)(calls)
@@ -82,9 +79,7 @@ def evaluate(
                 else:
                     row.difference = float((accuracies - control).mean())
                     row.difference_interval = half_width(accuracies - control)
-                    row.within_noise = (
-                        row.difference_interval is None or abs(row.difference) <= row.difference_interval
-                    )
+                    row.within_noise = row.difference_interval is None or abs(row.difference) <= row.difference_interval
                 yield row
         next(finished, None)  # Lets joblib see that nothing was left unused.
 

@@ -51,9 +51,7 @@ class RGcn(nn.Module):
 
 def _gin_conv(inputs: int, outputs: int) -> GINConv:
     return GINConv(
-        nn.Sequential(
-            nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(True), nn.Linear(outputs, outputs)
-        )
+        nn.Sequential(nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(True), nn.Linear(outputs, outputs))
     )
 
 
@@ -95,9 +93,7 @@ class Network(nn.Module):
 
     def __init__(self, layer: str, widths: list[int], dropout: float, seed: int) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(
-            LAYERS[layer](inputs, outputs) for inputs, outputs in zip(widths, widths[1:])
-        )
+        self.layers = nn.ModuleList(LAYERS[layer](inputs, outputs) for inputs, outputs in zip(widths, widths[1:]))
         self._dropped, self._random = round(256 * dropout), np.random.default_rng(seed).bit_generator
 
     def forward(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
@@ -106,9 +102,7 @@ class Network(nn.Module):
         for layer in self.layers[:-1]:
             hidden = self._dropout(layer(batch.gather(hidden)).relu_())
         scores = self.layers[-1](batch.gather(hidden)) * batch.readout
-        return scores.new_zeros(len(batch.labels), scores.shape[1]).index_add_(
-            0, batch.member, scores
-        ), hidden
+        return scores.new_zeros(len(batch.labels), scores.shape[1]).index_add_(0, batch.member, scores), hidden
 
     def _dropout(self, hidden: torch.Tensor) -> torch.Tensor:
         """One random byte for each value. On a CPU, torch's own dropout costs more than the layer."""

@@ -30,13 +30,9 @@ def from_document(document: Document) -> Task:
             f"{document.name}: no graph labels; a TU dataset needs NAME_graph_labels.txt, and an .npz y and ptr"
         )
     if len(labels) < MIN_GRAPHS:
-        raise DataError(
-            f"{document.name}: an 80/10/10 split needs at least {MIN_GRAPHS} graphs, not {len(labels)}"
-        )
+        raise DataError(f"{document.name}: an 80/10/10 split needs at least {MIN_GRAPHS} graphs, not {len(labels)}")
     if labels.size != len(labels) or not np.isfinite(labels).all() or (labels % 1).any():
-        raise DataError(
-            f"{document.name}: each graph needs one class as its label; regression is not supported"
-        )
+        raise DataError(f"{document.name}: each graph needs one class as its label; regression is not supported")
     classes, labels = np.unique(labels.ravel(), return_inverse=True)
     if len(classes) < 2:
         raise DataError(f"{document.name}: every graph has the same label")

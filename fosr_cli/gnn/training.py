@@ -83,14 +83,10 @@ def _train(task: Task, edit: Edit, layer: str, training: Training, seed: int) ->
             best_state = {name: values.clone() for name, values in network.state_dict().items()}
     network.load_state_dict(best_state)
     test = np.sort(test)
-    accuracy, _, hidden = _assess(
-        network, [batcher.take(members) for members in _pieces(test, EVALUATION_BATCH)]
-    )
+    accuracy, _, hidden = _assess(network, [batcher.take(members) for members in _pieces(test, EVALUATION_BATCH)])
     rewired = graph.edited(edit)
     per_graph = torch.cat(hidden).cpu().split(graph.member_nodes[test].tolist())
-    energies = [
-        dirichlet_energies(rewired.member(index), own.numpy())[0, 0] for index, own in zip(test, per_graph)
-    ]
+    energies = [dirichlet_energies(rewired.member(index), own.numpy())[0, 0] for index, own in zip(test, per_graph)]
     return Trial(accuracy, best[0], float(np.nan_to_num(np.mean(energies))), epoch)
 
 

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from fosr_cli.arrays import Array
-from fosr_cli.errors import OptionError, flag
+from fosr_cli.errors import OptionError, blaming, flag
 from fosr_cli.graph import Edit, Graph
 
 _ACCEPTED: dict[type, Any] = {int: (int, Integral), float: (float, Real), bool: bool, str: str}
@@ -51,16 +51,17 @@ class Method:
     weighted: bool = True
     incremental: bool = True  # The edges for k begin the edges for k + 1, as --target-gap needs.
     check: Callable[[Mapping[str, Any]], None] = lambda parameters: None  # Refuses a bad combination.
-    caveats: Callable[[Graph, Mapping[str, Any]], list[str]] = (
-        lambda graph, parameters: []
-    )  # For the summary.
+    caveats: Callable[[Graph, Mapping[str, Any]], list[str]] = lambda graph, parameters: []  # For the summary.
 
 
 def member_by_member(run: Callable[..., Edit]) -> Callable[..., Edit]:
     """Turn `run(graph, k, seed, **parameters)` for one graph into a `Method.run`."""
 
     def run_each(graph: Graph, budgets: Array, seed: int, **parameters: Any) -> Edit:
-        edits = [run(graph.member(index), k, seed, **parameters) for index, k in enumerate(budgets.tolist())]
+        edits = []
+        for index, k in enumerate(budgets.tolist()):
+            with blaming(index):
+                edits.append(run(graph.member(index), k, seed, **parameters))
         return Edit.concatenate(edits, graph.ptr.tolist())
 
     return run_each

@@ -10,7 +10,7 @@ from fosr_cli.arrays import Array, offsets
 from fosr_cli.compiled import kernel
 from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.best_pair import best_pair
-from fosr_cli.spectral.eigensolver import noise
+from fosr_cli.spectral.eigensolver import LANCZOS_FLOOR, noise
 from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos
 
 # The vector need only be good enough to pick the edge.
@@ -18,9 +18,6 @@ LANCZOS_TOLERANCE = 0.02
 DAVIDSON_TOLERANCE = 0.03
 LANCZOS_STEPS = 400
 DAVIDSON_STEPS = 60
-# From this size on, a gap below the floor is found sooner with a preconditioner.
-LARGE_NODES = 2_000
-GAP_FLOOR = 0.002
 # A kernel returns after about this much work, so that progress shows and Ctrl-C is heard.
 STEPS_PER_CALL = 200_000_000
 
@@ -56,7 +53,7 @@ def add_greedily(graph: Graph, budgets: Array, seed: int, rule: Rule) -> Edit:
     with progress.task("Adding edges", len(added)) as task:
         for _ in range(0, most, per_call):
             task.done += run(*arguments, rule.damping, rule.penalty, per_call, slots, filled, stalled, added)
-        for member in stalled.nonzero()[0]:
+        for member in np.flatnonzero(stalled).tolist():
             own = added[slots[member] : slots[member + 1]]
             _add_by_davidson(graph.member(member), own, filled[member] - slots[member], seed, rule, task)
     return Edit(added + np.repeat(graph.ptr[:-1], budgets)[:, None])
@@ -103,7 +100,8 @@ def _add_by_lanczos(
     for member in range(len(ptr) - 1):
         first, last = ptr[member], ptr[member + 1]
         indptr, degrees, vector = all_indptr[first : last + 1], all_degrees[first:last], vectors[first:last]
-        floor = GAP_FLOOR if last - first >= LARGE_NODES else 1e-7
+        # A gap below the floor is found sooner with a preconditioner.
+        floor = LANCZOS_FLOOR if last - first >= 20_000 else 0.002 if last - first >= 2_000 else 1e-7
         for slot in range(filled[member], min(slots[member + 1], filled[member] + per_call)):
             if stalled[member]:
                 break
@@ -113,16 +111,7 @@ def _add_by_lanczos(
             for u in range(len(vector)):
                 vector[u] += loudness * random[u + len(earlier)] / math.sqrt(degrees[u])
             gap = lanczos(
-                indptr,
-                indices,
-                weights,
-                earlier,
-                degrees,
-                vector,
-                room,
-                LANCZOS_TOLERANCE,
-                LANCZOS_STEPS,
-                floor,
+                indptr, indices, weights, earlier, degrees, vector, room, LANCZOS_TOLERANCE, LANCZOS_STEPS, floor
             )
             if gap < 0:
                 stalled[member] = True
@@ -136,9 +125,7 @@ def _add_by_lanczos(
     return count
 
 
-def _add_by_davidson(
-    graph: Graph, added: Array, start: int, seed: int, rule: Rule, task: progress.Task
-) -> None:
+def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Rule, task: progress.Task) -> None:
     """Fill `added` from `start` on."""
     from fosr_cli.spectral.davidson import Davidson
 
@@ -150,13 +137,6 @@ def _add_by_davidson(
             solver.add_edge(*added[slot - 1])
         solver.solve(DAVIDSON_TOLERANCE, DAVIDSON_STEPS)
         added[slot] = choose(
-            indptr,
-            indices,
-            added[:slot],
-            solver.degrees,
-            solver.vector,
-            solver.gap,
-            rule.damping,
-            rule.penalty,
+            indptr, indices, added[:slot], solver.degrees, solver.vector, solver.gap, rule.damping, rule.penalty
         )
         task.done += 1

@@ -20,9 +20,7 @@ def run(graph: Graph, k: int, seed: int) -> Edit:
     if not k:
         return Edit()
     if n > MAX_NODES:
-        raise DataError(
-            f"GTR is exact and takes at most {MAX_NODES:,} nodes, not {n:,}; --method fosr scales"
-        )
+        raise DataError(f"GTR is exact and takes at most {MAX_NODES:,} nodes, not {n:,}; --method fosr scales")
     inverse, square = _pseudo_inverse_and_square(graph)
     taken = np.zeros((n, n), bool)
     taken[graph.rows, graph.indices] = True
@@ -90,9 +88,7 @@ def _add_edges(inverse: Array, square: Array, taken: Array, added: Array, first:
                 drop = top + far_square[v] - 2 * row_square[v]
                 better += 1 if drop > best * (bottom + far_inverse[v] - 2 * row_inverse[v]) else 0
             for v in range(len(row_inverse) if better else 0):
-                drop = (top + far_square[v] - 2 * row_square[v]) / (
-                    bottom + far_inverse[v] - 2 * row_inverse[v]
-                )
+                drop = (top + far_square[v] - 2 * row_square[v]) / (bottom + far_inverse[v] - 2 * row_inverse[v])
                 if drop > best and not taken[u, u + 1 + v]:
                     # The margin lets the order of nodes, not rounding, settle ties.
                     best, added[step, 0], added[step, 1] = drop * (1 + 1e-9), u, u + 1 + v

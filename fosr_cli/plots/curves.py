@@ -41,15 +41,10 @@ def accuracy_figure(title: str, rows: Sequence[Any]) -> Figure:
     """Each line starts from its layer's control, at k = 0."""
     figure, (left, right) = new_figure(f"{title}: rewiring and accuracy", panels=2)
     controls = {row.layer: row for row in rows if row.method == "none"}
-    lines = dict.fromkeys(
-        (row.layer, row.method) for row in rows if row.method != "none" or len(rows) == len(controls)
-    )
+    lines = dict.fromkeys((row.layer, row.method) for row in rows if row.method != "none" or len(rows) == len(controls))
     for (layer, method), colour in zip(lines, cycle(COLOURS)):
         own = [controls[layer], *(row for row in rows if (row.layer, row.method) == (layer, method))]
-        counts, style = (
-            [row.k for row in own],
-            {"color": colour, "marker": "o", "label": f"{layer}, {method}"},
-        )
+        counts, style = ([row.k for row in own], {"color": colour, "marker": "o", "label": f"{layer}, {method}"})
         errors = [100 * (row.interval or 0) for row in own]
         left.errorbar(counts, [100 * row.accuracy for row in own], errors, capsize=3, **style)
         right.plot(counts, [row.dirichlet_energy for row in own], **style)

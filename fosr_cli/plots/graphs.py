@@ -28,19 +28,15 @@ def _draw_nodes(axes: Any, graph: Graph, colours: Any = "#333333") -> Array:
     drawn = nx.empty_graph(graph.num_nodes)
     drawn.add_edges_from(graph.pairs.tolist())
     start = nx.kamada_kawai_layout(drawn) if nx.is_connected(drawn) and graph.num_edges else None
-    places = np.array(
-        list(nx.spring_layout(drawn, pos=start, seed=0, iterations=30 if start else 100).values())
-    )
+    places = np.array(list(nx.spring_layout(drawn, pos=start, seed=0, iterations=30 if start else 100).values()))
     places = places @ np.linalg.eigh(places.T @ places)[1][:, ::-1]  # The long way across.
-    axes.scatter(
-        *places.T, s=min(70, 4000 / graph.num_nodes), c=colours, edgecolors="white", linewidths=0.6, zorder=3
-    )
+    axes.scatter(*places.T, s=min(70, 4000 / graph.num_nodes), c=colours, edgecolors="white", linewidths=0.6, zorder=3)
     axes.set_axis_off()
     return places
 
 
 def _draw_edges(axes: Any, places: Array, pairs: Array, **style: Any) -> Any:
-    return axes.add_collection(LineCollection(places[pairs], **style)) if len(pairs) else None
+    return axes.add_collection(LineCollection(list(places[pairs]), **style)) if len(pairs) else None
 
 
 def rewired_figure(title: str, graph: Graph, edit: Edit, before: float, after: float) -> Figure:
@@ -56,24 +52,18 @@ def cut_figure(title: str, graph: Graph, diagnosis: Diagnosis) -> Figure:
     if diagnosis.largest_component:
         graph, diagnosis = graph.subgraph(Components.of(graph).in_largest()), diagnosis.largest_component
         title += ", largest component"
-    figure, (axes,) = new_figure(
-        f"{title}: the bottleneck, of conductance {diagnosis.conductance.best_cut:.3g}"
-    )
+    figure, (axes,) = new_figure(f"{title}: the bottleneck, of conductance {diagnosis.conductance.best_cut:.3g}")
     if drawable(graph):
         places = _draw_nodes(axes, graph, np.where(diagnosis.side, ORANGE, BLUE))
         crossing = diagnosis.side[graph.pairs[:, 0]] != diagnosis.side[graph.pairs[:, 1]]
         _draw_edges(axes, places, graph.pairs[~crossing], color=GREY, linewidth=0.8, alpha=0.7)
-        _draw_edges(
-            axes, places, graph.pairs[crossing], color=RED, linewidth=2, label=f"cut edges ({crossing.sum()})"
-        )
+        _draw_edges(axes, places, graph.pairs[crossing], color=RED, linewidth=2, label=f"cut edges ({crossing.sum()})")
         return _with_legend(figure, axes)
     vector, small = fiedler(graph).vector, int(diagnosis.side.sum())
     vector = np.sort(vector * np.sign(vector[diagnosis.side].mean() - vector.mean()))[::-1]
     ranks = np.unique(np.geomspace(1, len(vector), 2000).astype(int))
     axes.plot(ranks, vector[ranks - 1], color=BLUE, linewidth=2)
-    axes.axvline(
-        small + 0.5, color=RED, label=f"best cut: nodes {small:,}, edges across {diagnosis.cut_edges:,}"
-    )
+    axes.axvline(small + 0.5, color=RED, label=f"best cut: nodes {small:,}, edges across {diagnosis.cut_edges:,}")
     axes.set(xscale="log", xlabel="nodes, in order along the eigenvector", ylabel="eigenvector / √degree")
     return _with_legend(figure, axes)
 
@@ -83,11 +73,7 @@ def curvature_figure(title: str, graph: Graph | None, values: Array) -> Figure:
         return histogram_figure(f"{title}: balanced Forman curvature", values, "curvature", "edges")
     figure, (axes,) = new_figure(f"{title}: balanced Forman curvature")
     order = np.argsort(-values)  # The negative edges go on top.
-    style = {
-        "cmap": "coolwarm_r",
-        "norm": TwoSlopeNorm(0, -2, 1.5),
-        "linewidths": 1.2 - np.minimum(values[order], 0),
-    }
+    style = {"cmap": "coolwarm_r", "norm": TwoSlopeNorm(0, -2, 1.5), "linewidths": 1.2 - np.minimum(values[order], 0)}
     lines = _draw_edges(axes, _draw_nodes(axes, graph), graph.pairs[order], array=values[order], **style)
     figure.colorbar(lines, ax=axes, shrink=0.7, label="curvature")
     return figure

@@ -41,9 +41,7 @@ class Diagnosis:
     cut_edges: int = field(repr=False, compare=False, default=0)
 
     def named(self, name: str) -> "Diagnosis":
-        return replace(
-            self, name=name, largest_component=self.largest_component and self.largest_component.named(name)
-        )
+        return replace(self, name=name, largest_component=self.largest_component and self.largest_component.named(name))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `fosr gap --json` prints."""
@@ -116,6 +114,6 @@ def _chunk_gaps(graph: Graph) -> Gaps:
     gaps = np.where(graph.member_nodes > 1, -1.0, 0.0)
     if graph.num_members > 1:
         gaps = lanczos_gaps(graph, floor=1e-5)[0]
-    for index in (gaps < 0).nonzero()[0]:
+    for index in np.flatnonzero(gaps < 0).tolist():
         gaps[index] = fiedler(graph.member(index)).gap
     return Gaps(components.counts, gaps)

@@ -57,9 +57,7 @@ def fiedler(graph: Graph) -> Eigenpair:
 
 def require_convergence(converged: bool) -> None:
     if not converged:
-        raise ConvergenceError(
-            f"the gap did not settle to 6 digits in {DAVIDSON_STEPS:,} steps, so none is reported"
-        )
+        raise ConvergenceError(f"the gap did not settle to 6 digits in {DAVIDSON_STEPS:,} steps, so none is reported")
 
 
 def eigenpair(graph: Graph, vector: Array) -> Eigenpair:

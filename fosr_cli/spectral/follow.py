@@ -66,9 +66,7 @@ def trace(graph: Graph, added: Array) -> list[Step]:
                 x_u, x_v = (before.vector[ends] * degrees[ends] ** 0.5).tolist()
                 dominant = -2 * x_u * x_v / math.sqrt((1 + d_u) * (1 + d_v))
                 dilution = sum(x * x * (1 - math.sqrt(d / (1 + d))) for x, d in ((x_u, d_u), (x_v, d_v)))
-                steps.append(
-                    Step(gap, dominant, dominant + 2 * (1 - before.gap) * dilution, gap - before.gap)
-                )
+                steps.append(Step(gap, dominant, dominant + 2 * (1 - before.gap) * dilution, gap - before.gap))
             degrees[ends] += 1
             before = after
             task.done += 1

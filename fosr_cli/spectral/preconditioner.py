@@ -19,7 +19,7 @@ class Preconditioner:
         self._potentials = np.empty((capacity, laplacian.shape[0]))
         self._ends = np.empty((capacity, 2), np.int64)
         self._count = 0
-        self._capacitance = np.empty((0, 0))
+        self._capacitance: Array = np.empty((0, 0))
 
     @property
     def full(self) -> bool:

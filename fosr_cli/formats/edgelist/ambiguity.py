@@ -85,11 +85,7 @@ def _check_matrix(document: "EdgeList") -> None:
         if all(is_number(text) for row in body for text in row):
             whole = all(text.isdecimal() for text in document.cells.row(document.layout.first))
             diagonal = {row[index] for index, row in enumerate(body) if index < len(row)}
-            if (
-                whole
-                if rows == 2
-                else len(diagonal) == 1 and diagonal < {"0", "0.0", "0.000000000000000000e+00"}
-            ):
+            if whole if rows == 2 else len(diagonal) == 1 and diagonal < {"0", "0.0", "0.000000000000000000e+00"}:
                 raise DataError(
                     "this looks like a matrix, not one edge a row; save it as an edge list or .npz, "
                     "or pass --columns 1,2"
@@ -103,8 +99,7 @@ def _check_columns(document: "EdgeList") -> None:
         return
     cells, rows = document.cells, slice(document.layout.first, document.layout.first + 100 * SAMPLE_ROWS)
     columns = [
-        set(cells.texts(cells.column(index, rows))) - {""}
-        for index in range(min(document.width, SAMPLE_COLUMNS))
+        set(cells.texts(cells.column(index, rows))) - {""} for index in range(min(document.width, SAMPLE_COLUMNS))
     ]
     if document.layout.row_names:
         columns[0].clear()

@@ -21,9 +21,7 @@ class Cells:
         separators = (b" ", b"\t") if delimiter == " " else (delimiter.encode(),)
         cells = np.empty((2, lines + sum(data.count(one) for one in separators if one in data)), np.int32)
         marks = np.empty((3, lines), np.int32)
-        rows, remarks, self.open_quote = _split.sized(2 * len(data))(
-            data, ord(delimiter), comments, *cells, *marks
-        )
+        rows, remarks, self.open_quote = _split.sized(2 * len(data))(data, ord(delimiter), comments, *cells, *marks)
         self._ptr = marks[0, : rows + 1]
         self._starts, self._stops = cells[:, : self._ptr[-1]]
         self.row_stops = marks[1, :rows]  # Where one more cell would go.
@@ -92,10 +90,7 @@ class Cells:
 
     def number(self, *columns: Spans) -> tuple[Array, Spans]:
         """Number the distinct texts in order of appearance. Return (rows, columns) codes and each text's span."""
-        raw = (
-            np.column_stack([starts for starts, _ in columns]),
-            np.column_stack([stops for _, stops in columns]),
-        )
+        raw = (np.column_stack([starts for starts, _ in columns]), np.column_stack([stops for _, stops in columns]))
         starts, stops = self.unquoted((raw[0].ravel(), raw[1].ravel()))
         codes, firsts = intern(self.data, starts, stops)
         spans = raw[0].ravel()[firsts], raw[1].ravel()[firsts]
@@ -151,13 +146,7 @@ def _split(
                 comment_starts[remarks] = at
                 remarks += 1
                 break
-            if (
-                comments
-                and loose
-                and column > 1
-                and letter == HASH
-                and (at + 1 == size or data[at + 1] <= SPACE)
-            ):
+            if comments and loose and column > 1 and letter == HASH and (at + 1 == size or data[at + 1] <= SPACE):
                 break  # A remark after the edge.
             start = at
             if letter == QUOTE:
@@ -166,13 +155,7 @@ def _split(
                     return rows, remarks, start
             elif letter == OPEN_BRACE and column > 1:
                 at = _past_braces(data, at)
-            while (
-                at < size
-                and data[at] != delimiter
-                and data[at] != other
-                and data[at] != LF
-                and data[at] != CR
-            ):
+            while at < size and data[at] != delimiter and data[at] != other and data[at] != LF and data[at] != CR:
                 at += 1
             stop = row_stop = at
             while stop > start and (data[stop - 1] == SPACE or data[stop - 1] == TAB):

@@ -56,24 +56,17 @@ def create(conversion: Conversion, sink: Sink) -> None:
         conversion.leave("isolated nodes", [f"{isolated:,}{hint}"])
     ids = conversion.ids()
     if delimiter != " " and not document.indexed and any(map(FORMULA.match, ids)):
-        conversion.notes.append(
-            "Some ids look like formulas. In a spreadsheet, import their columns as text."
-        )
+        conversion.notes.append("Some ids look like formulas. In a spreadsheet, import their columns as text.")
     header = delimiter.join(quote(name, delimiter) for name in ("source", "target", *columns))
     spelled = np.array(ids if document.indexed else [quote(one, delimiter) for one in ids], object)
     sink.write(_lines("# " * (delimiter == " ") + header, spelled, conversion.ends, columns, delimiter))
 
 
-def _lines(
-    header: str, ids: Array, ends: Array, columns: dict[str, Array], delimiter: str
-) -> Iterator[bytes]:
+def _lines(header: str, ids: Array, ends: Array, columns: dict[str, Array], delimiter: str) -> Iterator[bytes]:
     yield f"{header}\n".encode()
     for start in range(0, len(ends), BLOCK):
         block = slice(start, start + BLOCK)
-        cells = [
-            *ids[ends[block].T].tolist(),
-            *(_cells(values[block], delimiter) for values in columns.values()),
-        ]
+        cells = [*ids[ends[block].T].tolist(), *(_cells(values[block], delimiter) for values in columns.values())]
         yield "\n".join(map(delimiter.join, zip(*cells))).encode() + b"\n"
 
 

@@ -38,13 +38,9 @@ class EdgeList(Document):
         self.delimiter = options.delimiter or find_delimiter(self.text.data, self.comments)
         self.cells = cells = Cells(self.text.data, self.delimiter, self.comments)
         if cells.open_quote >= 0:
-            raise DataError(
-                f"line {self.text.line_at(cells.open_quote)}: a quote opens here and does not close"
-            )
+            raise DataError(f"line {self.text.line_at(cells.open_quote)}: a quote opens here and does not close")
         if not len(cells):
-            hint = "; if its lines are edges, not comments, pass --no-comments" * bool(
-                len(cells.comment_starts)
-            )
+            hint = "; if its lines are edges, not comments, pass --no-comments" * bool(len(cells.comment_starts))
             raise DataError(f"the graph has no nodes{hint}")
         self.layout = layout = LayoutFinder(self.text, cells, self.delimiter, options).find()
         self.rows = slice(layout.first, None)
@@ -94,26 +90,20 @@ class EdgeList(Document):
         for code, text in enumerate(ids):
             if not (text.isascii() and text.isdecimal() and len(text) < 19 and int(text) < num_nodes):
                 row = int((self.ends == code).any(1).argmax())
-                raise DataError(
-                    f"{self.line_of(row)}: the id {text!r} is no index below --num-nodes {num_nodes}"
-                )
+                raise DataError(f"{self.line_of(row)}: the id {text!r} is no index below --num-nodes {num_nodes}")
         self.ends = np.array(ids, np.int32)[self.ends]
         self.ptr, self.indexed = np.array((0, num_nodes)), True
 
     def _describe(self) -> list[str]:
         layout = self.layout
-        header = (
-            "header in a comment" if layout.header_is_comment else "header" if layout.header else "no header"
-        )
+        header = "header in a comment" if layout.header_is_comment else "header" if layout.header else "no header"
         parts = ["edge list", f"{delimiter_name(self.delimiter)}-separated", header]
         if titles := layout.first - (header == "header"):
             parts.append(f"{titles} title row{'s' * (titles > 1)}")
         if layout.ends != (0, 1):
             parts.append(f"ends in columns {layout.ends[0] + 1} and {layout.ends[1] + 1}")
         return (
-            parts
-            + ["dict column"] * (self.dicts is not None)
-            + [self.text.encoding] * (self.text.encoding != "utf-8")
+            parts + ["dict column"] * (self.dicts is not None) + [self.text.encoding] * (self.text.encoding != "utf-8")
         )
 
     def line_of(self, row: int) -> str:
@@ -163,7 +153,7 @@ class EdgeList(Document):
         named = super().weight_name
         if named is None and "column3" in self.edge_names:
             column = self.edge_column("column3")
-            filled = len(column) - (np.count_nonzero(np.equal(column, None)) if column.dtype == object else 0)  # type: ignore[call-overload]
+            filled = len(column) - (column.tolist().count(None) if column.dtype == object else 0)
             return "column3" if 2 * np.isfinite(numbers(column)).sum() > filled else None
         return named
 
@@ -174,14 +164,9 @@ class EdgeList(Document):
 
     def notes_for(self, sink: Sink) -> list[str]:
         suffix = format_suffix(Path(sink.name))
-        if (
-            suffix == format_suffix(Path(self.name))
-            or SUFFIX_DELIMITERS.get(suffix, self.delimiter) == self.delimiter
-        ):
+        if suffix == format_suffix(Path(self.name)) or SUFFIX_DELIMITERS.get(suffix, self.delimiter) == self.delimiter:
             return []
-        return [
-            f"An edge list keeps its dialect, so {sink.name} is {delimiter_name(self.delimiter)}-separated."
-        ]
+        return [f"An edge list keeps its dialect, so {sink.name} is {delimiter_name(self.delimiter)}-separated."]
 
     def write(self, patch: Patch, sink: Sink) -> None:
         sink.write(self.text.encode(rewrite(self, patch)))

@@ -34,9 +34,7 @@ def _intern(data: bytes, starts: Array, stops: Array, keys: Array, codes: Array,
         key = keys[cell]
         slot = _slot(key, len(table))
         while table[slot, 0]:
-            if table[slot, 0] == key and (
-                key > 0 or _same(data, starts, stops, cell, firsts[table[slot, 1]])
-            ):
+            if table[slot, 0] == key and (key > 0 or _same(data, starts, stops, cell, firsts[table[slot, 1]])):
                 break
             slot = (slot + 1) & (len(table) - 1)
         if table[slot, 0]:

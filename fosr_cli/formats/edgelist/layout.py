@@ -98,9 +98,7 @@ class LayoutFinder:
         return None
 
     def _only_titles_above(self, row: int, ends: tuple[int, int]) -> bool:
-        is_edge = (
-            len(ids := self._ids(above, ends)) == 2 and all(map(is_number, ids)) for above in range(row)
-        )
+        is_edge = (len(ids := self._ids(above, ends)) == 2 and all(map(is_number, ids)) for above in range(row))
         return not any(is_edge) and not any(self._recurs(above, ends, row) for above in range(row))
 
     def _unnamed(self) -> Layout:
@@ -158,9 +156,7 @@ class LayoutFinder:
         if self.chosen:
             layout.row_names = 0 not in self.chosen
         elif numbered and not quoted:
-            raise self.fail(
-                layout.first, "the first column may hold row names; pass --columns 2,3 or --columns 1,2"
-            )
+            raise self.fail(layout.first, "the first column may hold row names; pass --columns 2,3 or --columns 1,2")
         else:
             layout.row_names = quoted and all(map(str.isdecimal, names))
         if layout.row_names:
@@ -175,20 +171,15 @@ class LayoutFinder:
 
     def _refuse_repeat(self, row: int, ends: tuple[int, int]) -> None:
         """Refuse a header that stands again further down, as in files joined end to end."""
-        found = [
-            self.cells.find(self.top[row][end], self.cells.column(end, slice(row + 1, None))) for end in ends
-        ]
-        for again in np.intersect1d(*found)[:1]:
+        found = [self.cells.find(self.top[row][end], self.cells.column(end, slice(row + 1, None))) for end in ends]
+        for again in np.intersect1d(found[0], found[1])[:1]:
             raise self.fail(
-                row + 1 + again,
-                "the header stands here again; delete it, or pass --no-header if it is an edge",
+                row + 1 + again, "the header stands here again; delete it, or pass --no-header if it is an edge"
             )
 
     def _all_integers(self, ends: tuple[int, int], below: int) -> bool:
         columns = (self.cells.short_texts(self.cells.column(end, slice(below, None))) for end in ends)
-        return all(
-            ids is not None and np.strings.isdigit(np.strings.lstrip(ids, b"-")).all() for ids in columns
-        )
+        return all(ids is not None and np.strings.isdigit(np.strings.lstrip(ids, b"-")).all() for ids in columns)
 
     def _heads_numbers(self, row: int, ends: tuple[int, int]) -> bool:
         """Whether a word in this row stands above a column of numbers."""
@@ -209,6 +200,4 @@ class LayoutFinder:
         return first[0] == str(len(ids)) and (len(first) != len(self.top[row + 1]) or not ids >= set(first))
 
     def _ambiguous(self, row: int, reason: str) -> DataError:
-        return self.fail(
-            row, f"cannot tell if this is a header or an edge, as {reason}; pass --header or --no-header"
-        )
+        return self.fail(row, f"cannot tell if this is a header or an edge, as {reason}; pass --header or --no-header")

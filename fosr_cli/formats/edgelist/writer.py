@@ -34,21 +34,14 @@ class _ColumnWriter:
         self.kept: Array | slice = slice(None) if patch.keep is None else patch.keep
         self.loose = document.delimiter == " "
         last = slice(len(self.cells) - 1, None)
-        between = self.cells.data[
-            self.cells.column(0, last)[1][0] : self.cells.column(1, last)[0][0]
-        ].decode()
-        self.separator = (
-            between if between == document.delimiter + " " and not self.loose else document.delimiter
-        )
+        between = self.cells.data[self.cells.column(0, last)[1][0] : self.cells.column(1, last)[0][0]].decode()
+        self.separator = between if between == document.delimiter + " " and not self.loose else document.delimiter
 
     def extend_rows(self) -> None:
         document, separator = self.document, self.separator
         self._name_new_columns()
         blanks = [separator + self._blank(index) for index in range(document.width)]
-        stops, widths = (
-            self.cells.row_stops[document.rows][self.kept],
-            self.cells.widths[document.rows][self.kept],
-        )
+        stops, widths = (self.cells.row_stops[document.rows][self.kept], self.cells.widths[document.rows][self.kept])
         short = widths < document.width
         padding = per_row(widths[short], lambda width: "".join(blanks[int(width) :]))
         self.splicer.replace(stops[short], stops[short], padding)
@@ -83,9 +76,7 @@ class _ColumnWriter:
 
     def _number(self, name: str, text: str) -> str:
         document = self.document
-        commas = document.has_decimal_commas(
-            name if name in document.edge_names else document.weight_name or ""
-        )
+        commas = document.has_decimal_commas(name if name in document.edge_names else document.weight_name or "")
         return quote(text.replace(".", ","), document.delimiter) if commas else text
 
     def remove_rows(self) -> None:
@@ -110,9 +101,7 @@ class _ColumnWriter:
                 columns.append([self._number(name, text or "") for text in spell(patch.filled[name])])
             elif plain(name) in ("id", "edgeid") or (index == 0 and self._has_row_names()):
                 existing = self.cells.texts(self.cells.column(index, document.rows))
-                columns.append(
-                    [quote(one, document.delimiter) for one in unused_ids(existing, len(patch.new))]
-                )
+                columns.append([quote(one, document.delimiter) for one in unused_ids(existing, len(patch.new))])
             else:
                 columns.append([self._blank(index)] * len(patch.new))
         for name, values in patch.created.items():
@@ -129,9 +118,7 @@ class _ColumnWriter:
             return document.labels(nodes)
         spans = zip(*(bounds[nodes].tolist() for bounds in document.id_spans))
         raw = (self.cells.data[start:stop].decode() for start, stop in spans)
-        return [
-            quote(one, document.delimiter) if document.comments and one[0] in "#%" else one for one in raw
-        ]
+        return [quote(one, document.delimiter) if document.comments and one[0] in "#%" else one for one in raw]
 
 
 class _DictWriter(_ColumnWriter):
@@ -150,9 +137,7 @@ class _DictWriter(_ColumnWriter):
             items += per_row(values[: self.count][self.kept], lambda text, lead=lead: lead + text)
         missing = stops == starts
         data = self.cells.data
-        bare = np.array(
-            [data[start : stop - 1].rstrip()[-1:] in b"{," for start, stop in zip(starts, stops)], bool
-        )
+        bare = np.array([data[start : stop - 1].rstrip()[-1:] in b"{," for start, stop in zip(starts, stops)], bool)
         items[~missing & ~bare] = np.array(b", ", object) + items[~missing & ~bare]
         for row in missing.nonzero()[0]:
             short = self.cells.widths[self.document.rows][self.kept][row] < 3

@@ -43,9 +43,7 @@ def _type(values: Array) -> str:
 def check(document: Document) -> None:
     if not document.indexed:
         for name in filter(_NOT_IN_XML.search, document.labels(np.arange(document.num_nodes))):
-            raise DataError(
-                f"XML cannot hold the control character in the id {name!r}; write an edge list or .npz"
-            )
+            raise DataError(f"XML cannot hold the control character in the id {name!r}; write an edge list or .npz")
 
 
 def create(conversion: Conversion, sink: Sink) -> None:
@@ -86,9 +84,7 @@ def _elements(conversion: Conversion, columns: dict[str, dict[str, Array]]) -> I
         for start in range(first, last, BLOCK):
             nodes = np.arange(start, min(start + BLOCK, last))
             rows = zip(ids[nodes].tolist(), _data(keyed["node"], nodes))
-            yield "".join(
-                f'    <node id="{one}"' + (f">{own}</node>\n" if own else "/>\n") for one, own in rows
-            )
+            yield "".join(f'    <node id="{one}"' + (f">{own}</node>\n" if own else "/>\n") for one, own in rows)
         for start in range(edge_ptr[index], edge_ptr[index + 1], BLOCK):
             block = order[start : min(start + BLOCK, edge_ptr[index + 1])]
             edges = zip(*ids[ends[block].T].tolist(), _data(keyed["edge"], block))
@@ -103,9 +99,6 @@ def _data(columns: dict[str, tuple[Array, str]], rows: Array) -> list[str]:
     for key, (values, kind) in columns.items():
         render = {"string": escape, "boolean": str.lower}.get(kind, str)
         parts.append(
-            [
-                "" if text is None else f'<data key="{key}">{render(text)}</data>'
-                for text in spell(values[rows])
-            ]
+            ["" if text is None else f'<data key="{key}">{render(text)}</data>' for text in spell(values[rows])]
         )
     return list(map("".join, zip(*parts)))

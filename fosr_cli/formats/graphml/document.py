@@ -49,9 +49,7 @@ class GraphML(Document):
             for name in sorted(set(undeclared) & {scan.ids[node] for node in scan.declared})[:1]:
                 raise DataError(f"an edge leads to {name!r}, a node of another top-level graph")
         if undeclared:
-            notes.append(
-                f"Edges name {len(undeclared):,} undeclared nodes, such as {undeclared[0]!r}. They count."
-            )
+            notes.append(f"Edges name {len(undeclared):,} undeclared nodes, such as {undeclared[0]!r}. They count.")
         for node in np.flatnonzero(counts > 1)[:1]:
             notes.append(f"The node {scan.ids[node]!r} is declared more than once. It counts once.")
         if "hyperedges" in scan.others:
@@ -123,9 +121,7 @@ class GraphML(Document):
 
     def extras(self) -> list[str]:
         names = {"nesting": "groups", "markup": "drawing or other markup"}
-        return [names.get(kind, kind) for kind in self.scan.others] + ["XML comments"] * (
-            b"<!--" in self.data
-        )
+        return [names.get(kind, kind) for kind in self.scan.others] + ["XML comments"] * (b"<!--" in self.data)
 
     def write(self, patch: Patch, sink: Sink) -> None:
         sink.write(self.text.encode(chain([self.lead], rewrite(self, patch)), "xmlcharrefreplace"))

@@ -49,9 +49,7 @@ class Scan:
         self.ends, self.edge_ids = array("i"), dict[int, str]()
         # For each edge, where its start tag begins and where expat reports its end.
         self.edge_starts, self.edge_stops = array("i"), array("i")
-        self.values: dict[str, dict[str, Values]] = {
-            kind: defaultdict(Values) for kind in ("node", "edge", "graph")
-        }
+        self.values: dict[str, dict[str, Values]] = {kind: defaultdict(Values) for kind in ("node", "edge", "graph")}
         self.others: dict[str, int] = defaultdict(int)  # Counts of what is kept but not understood.
         self.parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
@@ -81,9 +79,7 @@ class Scan:
         # Closures over locals: these run for every element, and attribute look-ups would double their cost.
         parser, ids, ends, values = self.parser, self.ids, self.ends, self.values
         edge_starts, edge_stops = self.edge_starts, self.edge_stops
-        data_tag, edge_tag, node_tag, graph_tag = (
-            self.prefix + name for name in ("data", "edge", "node", "graph")
-        )
+        data_tag, edge_tag, node_tag, graph_tag = (self.prefix + name for name in ("data", "edge", "node", "graph"))
         numbers: dict[str, int] = {}
         stack: list[tuple[str, Any]] = [("root", None)] * 2
         pieces: list[str] = []
@@ -147,9 +143,7 @@ class Scan:
             self.keys_stop = offset
         if kind == "root" and tag == "key":
             name = attributes.get("attr.name", attributes["id"])
-            self.keys.append(
-                Key(attributes["id"], attributes.get("for", "all"), name, attributes.get("attr.type", ""))
-            )
+            self.keys.append(Key(attributes["id"], attributes.get("for", "all"), name, attributes.get("attr.type", "")))
             return "key", self.keys[-1]
         if kind == "key" and tag == "default":
             return "default", owner

@@ -48,9 +48,7 @@ class _Writer:
         letters = np.frombuffer(self.data, np.uint8)
         self.self_closing = (letters[self.stops - 1] == ord(">")) & (letters[self.stops - 2] == ord("/"))
         # `<edge><data/></edge>` ends the same way, so look again wherever an end tag follows.
-        for row in np.flatnonzero(
-            self.self_closing & (letters.take(self.stops + 1, mode="clip") == ord("/"))
-        ):
+        for row in np.flatnonzero(self.self_closing & (letters.take(self.stops + 1, mode="clip") == ord("/"))):
             self.self_closing[row] = self._tag_stop(self.starts[row]) == self.stops[row]
         self.indented = letters[self.stops - 1] <= ord(" ")
 
@@ -71,9 +69,7 @@ class _Writer:
             self.key_ids[name] = unique(re.sub(r"[^\w.-]", "_", name, flags=re.A), taken)
             taken.add(self.key_ids[name])
             element = key_element(self.key_ids[name], "edge", name, values, self.prefix)
-            self.splicer.insert(
-                self.scan.keys_stop, (element + self._break_before(self.scan.keys_stop)).encode()
-            )
+            self.splicer.insert(self.scan.keys_stop, (element + self._break_before(self.scan.keys_stop)).encode())
 
     def _columns_for_old_edges(self) -> Iterator[tuple[str, Array, Array]]:
         count, relation = len(self.starts), self.patch.relation
@@ -84,11 +80,7 @@ class _Writer:
             for key in self.document.keys["edge"][relation.name]:
                 lacking[np.frombuffer(self.scan.values["edge"][key.id].owners, np.int32)] = False
             if lacking.any():
-                yield (
-                    relation.name,
-                    numbers(self.document.edge_column(relation.name)).astype(np.int64),
-                    lacking,
-                )
+                yield (relation.name, numbers(self.document.edge_column(relation.name)).astype(np.int64), lacking)
 
     def extend_edges(self) -> None:
         columns = list(self._columns_for_old_edges())
@@ -99,9 +91,7 @@ class _Writer:
         line_break = self._break_before(self.stops[self.indented.argmax()]) if self.indented.any() else ""
         for name, values, rows in columns:
             for style, template in ((self.indented, "  {}" + line_break), (~self.indented, "{}")):
-                texts = per_row(
-                    values[rows & style], lambda text, n=name, t=template: t.format(self._datum(n, text))
-                )
+                texts = per_row(values[rows & style], lambda text, n=name, t=template: t.format(self._datum(n, text)))
                 self.splicer.replace(self.stops[rows & style], self.stops[rows & style], texts)
         self.splicer.replace(opened, opened, f"</{self.prefix}edge>".encode())
 
@@ -118,9 +108,7 @@ class _Writer:
         template = "  {}" + line_break if line_break else "{}"
         tag = f"{self.prefix}edge"
         texts = [
-            template.format(
-                f'<{tag}{one} source="{escape(u)}" target="{escape(v)}">{"".join(own)}</{tag}>'
-            ).encode()
+            template.format(f'<{tag}{one} source="{escape(u)}" target="{escape(v)}">{"".join(own)}</{tag}>').encode()
             for one, (u, v), own in zip(ids, document.label_pairs(patch.new), data)
         ]
         places = np.array([member.stop for member in members])[
@@ -132,12 +120,8 @@ class _Writer:
         rows = np.flatnonzero(~self.keep)
         for row in rows[rows + 1 < len(self.starts)]:
             if self.starts[row + 1] < self.stops[row]:
-                raise DataError(
-                    f"{self.document.place(row)}: this edge holds a graph, so it cannot be removed"
-                )
-        stops = [
-            self.stops[row] if self.self_closing[row] else self._tag_stop(self.stops[row]) for row in rows
-        ]
+                raise DataError(f"{self.document.place(row)}: this edge holds a graph, so it cannot be removed")
+        stops = [self.stops[row] if self.self_closing[row] else self._tag_stop(self.stops[row]) for row in rows]
         starts = [self.starts[row] - len(self._break_before(self.starts[row])) for row in rows]
         self.splicer.replace(starts, stops, b"")
 

@@ -32,11 +32,7 @@ class Arrays:
     def _header(self, member: str) -> Header:
         with self._archive.open(member) as stream, warnings.catch_warnings(action="ignore"):
             try:
-                read = (
-                    npy.read_array_header_1_0
-                    if npy.read_magic(stream) == (1, 0)
-                    else npy.read_array_header_2_0
-                )
+                read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
                 shape, _, dtype = read(stream)
             except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
                 raise DataError(f"{member} is no valid array ({error})") from None
@@ -65,9 +61,7 @@ class Arrays:
             raise DataError(f"{name} has the shape {values.shape}, not {ndim} dimension{'s' * (ndim > 1)}")
         if values.dtype.kind == "i":
             return values
-        if values.dtype.kind not in "uf" or not (
-            (abs(values) < np.float64(2**53)).all() and (values % 1 == 0).all()
-        ):
+        if values.dtype.kind not in "uf" or not ((abs(values) < np.float64(2**53)).all() and (values % 1 == 0).all()):
             raise DataError(f"{name} must hold integers, not these {values.dtype} values")
         return values.astype(np.int64)
 

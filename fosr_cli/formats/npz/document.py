@@ -36,20 +36,14 @@ class Npz(Document):
             self._columns[f"{layout.values}"] = layout.data
             self.absent = None if layout.data.all() else layout.data == 0
         # Other sparse matrices, such as node features, by the prefix of their arrays.
-        self._matrices = [
-            name[:-6] for name in arrays.headers if name.endswith("indptr") and name not in layout.own
-        ]
+        self._matrices = [name[:-6] for name in arrays.headers if name.endswith("indptr") and name not in layout.own]
         taken = {*layout.own, layout.values, "ptr", "num_nodes", "edge_ptr"}
-        taken |= {
-            prefix + part for prefix in self._matrices for part in ("indptr", "indices", "data", "shape")
-        }
+        taken |= {prefix + part for prefix in self._matrices for part in ("indptr", "indices", "data", "shape")}
         self._side = {name: header.shape for name, header in arrays.headers.items() if name not in taken}
         self.ptr = self._find_ptr(source.options.num_nodes)
         self._doubtful: list[str] = []
         self._edge_axes = {name: axis for name in self._side if (axis := self._edge_axis(name)) is not None}
-        self.indexed = (
-            self._side.get("node_ids") != (self.num_nodes,) or arrays.headers["node_ids"].dtype.hasobject
-        )
+        self.indexed = self._side.get("node_ids") != (self.num_nodes,) or arrays.headers["node_ids"].dtype.hasobject
 
     def _find_ptr(self, given: int | None) -> Array:
         arrays = self.arrays
@@ -57,9 +51,7 @@ class Npz(Document):
         if "num_nodes" in arrays:
             counts = arrays.integers("num_nodes", None).ravel()
             if len(counts) != 1 and not self.dataset:
-                raise DataError(
-                    "num_nodes has several values; a dataset needs the node offsets in an array named ptr"
-                )
+                raise DataError("num_nodes has several values; a dataset needs the node offsets in an array named ptr")
             stated["num_nodes"] = sum(counts.tolist())
         if self.dataset:
             ptr = arrays.integers("ptr").astype(np.int64)
@@ -68,17 +60,13 @@ class Npz(Document):
             stated["ptr"] = int(ptr[-1])
         least = int(self.ends.max(initial=-1)) + 1
         lengths = {name: shape[0] for name, shape in self._side.items() if shape}
-        sure = {
-            name: size for name, size in lengths.items() if _PER_NODE.fullmatch(name) and "names" not in name
-        }
+        sure = {name: size for name, size in lengths.items() if _PER_NODE.fullmatch(name) and "names" not in name}
         counts_by_name = {name: size for name, size in stated.items() if size is not None} or sure
         if len(set(counts_by_name.values())) > 1:
             listed = ", ".join(f"{name} {size:,}" for name, size in counts_by_name.items())
             raise DataError(f"the node counts disagree: {listed}")
         likely = [size for name, size in lengths.items() if re.fullmatch("y|labels?|.*_mask", name)]
-        count = next(
-            iter(counts_by_name.values()), max([least, *(size for size in likely if size != len(self.ends))])
-        )
+        count = next(iter(counts_by_name.values()), max([least, *(size for size in likely if size != len(self.ends))]))
         limits.check_size(count, limits.MAX_NODES, "nodes")
         if lengths.get("x", count) != count:
             raise DataError(f"x has {lengths['x']:,} rows for {count:,} nodes")
@@ -88,14 +76,8 @@ class Npz(Document):
         """Return the axis along which an array has one item an edge, if it has."""
         shape, count = self._side[name], len(self.ends)
         # PyTorch Geometric's edge_label belongs to edge_label_index, not to the graph's edges.
-        if _PER_EDGE.fullmatch(name) and not (
-            name.endswith(("index", "names")) or f"{name}_index" in self._side
-        ):
-            if (
-                shape
-                and count not in (shape[0], shape[-1])
-                and re.fullmatch("edge_(type|weights?|attr|feat)", name)
-            ):
+        if _PER_EDGE.fullmatch(name) and not (name.endswith(("index", "names")) or f"{name}_index" in self._side):
+            if shape and count not in (shape[0], shape[-1]) and re.fullmatch("edge_(type|weights?|attr|feat)", name):
                 raise DataError(f"{name} has the shape {shape}, which does not fit {count:,} edges")
             return shape.index(count) if shape and count in (shape[0], shape[-1]) else None
         if shape[:1] != (count,) or _PER_NODE.fullmatch(name) or name.startswith("edge"):
@@ -165,16 +147,8 @@ class Npz(Document):
         return None
 
     def extras(self) -> list[str]:
-        carried = {
-            *self._edge_axes,
-            *self._node_axes,
-            *self.graph_columns(),
-            *["node_ids"] * (not self.indexed),
-        }
-        names = [
-            *(name for name in self._side if name not in carried),
-            *(f"{one}*" for one in self._matrices),
-        ]
+        carried = {*self._edge_axes, *self._node_axes, *self.graph_columns(), *["node_ids"] * (not self.indexed)}
+        names = [*(name for name in self._side if name not in carried), *(f"{one}*" for one in self._matrices)]
         names += self.arrays.other_files
         return [f"arrays ({', '.join(names)})"] * bool(names)
 
@@ -201,10 +175,7 @@ class Npz(Document):
             order = grouped[within]
             starts = offsets(np.bincount(members, minlength=len(self.ptr) - 1))
             changed["edge_ptr"] = widened(starts, self.arrays.integers("edge_ptr").dtype)
-        if "num_edges" in self._side and self.arrays.load("num_edges").tolist() in (
-            len(self.ends),
-            [len(self.ends)],
-        ):
+        if "num_edges" in self._side and self.arrays.load("num_edges").tolist() in (len(self.ends), [len(self.ends)]):
             changed["num_edges"] = np.full(self._side["num_edges"], len(ends))
         for name, values in columns.items():
             changed[name] = np.moveaxis(values[order], 0, self._edge_axes.get(name, 0))
@@ -216,8 +187,7 @@ class Npz(Document):
             ids = np.array(unused_ids(filter(None, spell(column)), len(patch.new)), str)
             if column.dtype.kind in "iu":
                 return widened(
-                    patch.surviving(np.append(column, column.max(initial=0) + 1 + np.arange(len(ids)))),
-                    column.dtype,
+                    patch.surviving(np.append(column, column.max(initial=0) + 1 + np.arange(len(ids)))), column.dtype
                 )
             if column.dtype.kind == "U":
                 return patch.surviving(np.append(column, ids))

@@ -44,9 +44,7 @@ class SparseMatrix(Layout):
         self._arrays, self._prefix, self.values = arrays, prefix, f"{prefix}data"
         shape = arrays.integers(f"{prefix}shape").tolist()
         if len(shape) != 2 or shape[0] != shape[1] or shape[0] < 1:
-            raise DataError(
-                f"an adjacency matrix must be square with at least one node, not of shape {tuple(shape)}"
-            )
+            raise DataError(f"an adjacency matrix must be square with at least one node, not of shape {tuple(shape)}")
         self.num_nodes = size = shape[0]
         limits.check_size(size, limits.MAX_NODES, "nodes")
         kind = arrays.load(f"{prefix}format").tolist() if f"{prefix}format" in arrays else "csr"
@@ -98,19 +96,14 @@ class SparseMatrix(Layout):
         order: Array | slice = slice(None)
         if self._kind == "coo":
             parts = (
-                {"coords": ends.T}
-                if f"{self._prefix}coords" in self.own
-                else {"row": ends[:, 0], "col": ends[:, 1]}
+                {"coords": ends.T} if f"{self._prefix}coords" in self.own else {"row": ends[:, 0], "col": ends[:, 1]}
             )
         else:
             major, minor = ends.T[:: -1 if self._kind == "csc" else 1]
             keys, old = arc_keys(major, minor), arc_keys(*self.ends.T[:: -1 if self._kind == "csc" else 1])
             # Rows that were sorted stay sorted; others keep their order, with new entries last.
             order = np.argsort(keys if (old[1:] >= old[:-1]).all() else major, kind="stable")
-            parts = {
-                "indptr": offsets(np.bincount(major, minlength=self.num_nodes or 0)),
-                "indices": minor[order],
-            }
+            parts = {"indptr": offsets(np.bincount(major, minlength=self.num_nodes or 0)), "indices": minor[order]}
         headers, stored = self._arrays.headers, dict[str, Array | None]()
         for part, values in parts.items():
             name = self._prefix + part
@@ -123,12 +116,7 @@ class SparseMatrix(Layout):
 def _compressed(arrays: Arrays, prefix: str, size: int) -> Array:
     """Return the (major, minor) index of each entry of a CSR or CSC matrix."""
     indptr, indices = arrays.integers(f"{prefix}indptr"), arrays.integers(f"{prefix}indices")
-    if (
-        len(indptr) != size + 1
-        or indptr[0] != 0
-        or indptr[-1] != len(indices)
-        or (indptr[1:] < indptr[:-1]).any()
-    ):
+    if len(indptr) != size + 1 or indptr[0] != 0 or indptr[-1] != len(indices) or (indptr[1:] < indptr[:-1]).any():
         raise DataError(f"{prefix}indptr must rise from 0 to {len(indices):,} in {size + 1:,} steps")
     return np.array((owners(indptr), indices)).T
 
@@ -147,9 +135,7 @@ def dense_rows(arrays: Arrays, prefix: str, num_rows: int) -> Array:
 
 def find_layout(arrays: Arrays) -> Layout:
     prefixes = [
-        prefix
-        for prefix in ("", "adj_", "adj_matrix.")
-        if {f"{prefix}data", f"{prefix}shape"} <= set(arrays.headers)
+        prefix for prefix in ("", "adj_", "adj_matrix.") if {f"{prefix}data", f"{prefix}shape"} <= set(arrays.headers)
     ]
     names = [name for name in ("edge_index", "edges") if name in arrays]
     if len(prefixes) + len(names) > 1:

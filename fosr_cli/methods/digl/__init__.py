@@ -15,9 +15,7 @@ from fosr_cli.methods.digl.request import Request, check_count
 EXACT_NODES = 5_000
 
 
-def run(
-    graph: Graph, k: int, seed: int, alpha: float, eps: float | None, top_k: int | None, replace: bool
-) -> Edit:
+def run(graph: Graph, k: int, seed: int, alpha: float, eps: float | None, top_k: int | None, replace: bool) -> Edit:
     request = Request(alpha, eps, top_k and min(top_k, graph.num_nodes - 1), k)
     check_count(graph.num_nodes * (request.top_k or 0) // 2 - graph.num_edges)
     on_edges, pairs, values = (exact if graph.num_nodes <= EXACT_NODES else push).diffuse(graph, request)
@@ -44,12 +42,8 @@ def _caveats(graph: Graph, parameters: Mapping[str, Any]) -> list[str]:
     if graph.member_nodes.max() <= EXACT_NODES:
         return []
     error = Request(parameters["alpha"], parameters["eps"], parameters["top_k"], 0).tolerance
-    ranking = ", and --top-k ranks within that times the root of the ends' degree ratio" * bool(
-        parameters["top_k"]
-    )
-    return [
-        f"Above {EXACT_NODES:,} nodes the diffusion is approximate: each value is within {error:.2g}{ranking}."
-    ]
+    ranking = ", and --top-k ranks within that times the root of the ends' degree ratio" * bool(parameters["top_k"])
+    return [f"Above {EXACT_NODES:,} nodes the diffusion is approximate: each value is within {error:.2g}{ranking}."]
 
 
 METHOD = Method(
@@ -83,9 +77,7 @@ METHOD = Method(
             expected="1 or more",
             excludes=("k", "target_gap"),
         ),
-        Parameter(
-            "replace", bool, False, "Also drop the input's edges that were not chosen.", removes_edges=True
-        ),
+        Parameter("replace", bool, False, "Also drop the input's edges that were not chosen.", removes_edges=True),
     ),
     local=True,
     check=_check,

@@ -25,16 +25,17 @@ def diffuse(graph: Graph, request: Request) -> tuple[Array, Array, Array]:
     """Return the values on the graph's edges, and pairs that include the chosen ones, with their values."""
     n, degrees, by_count = graph.num_nodes, graph.degrees + 1, request.eps is None and not request.top_k
     keep = request.k if by_count else request.top_k or n
+    floor = request.eps or 0.0
     run = _push_from.sized(1e3 * n)
 
-    def push(sources: range, floor: float) -> tuple[Array, Array, Array, int]:
+    def push(sources: range) -> tuple[Array, Array, Array, int]:
         return run(  # type: ignore[no-any-return]
             *(graph.indptr, graph.indices, graph.weights, degrees, np.array(sources), request.alpha),
             *(request.tolerance, floor, min(keep, n), by_count, bool(request.top_k)),
         )
 
-    floor, sample = request.eps or 0.0, range(n // SAMPLE_NODES // 2, n, n // SAMPLE_NODES)
-    _, _, values, steps = push(sample, floor)
+    sample = range(n // SAMPLE_NODES // 2, n, n // SAMPLE_NODES)
+    _, _, values, steps = push(sample)
     if request.eps is not None:
         check_count(len(values) * n / len(sample) / 2)  # Halved, since a small sample can mislead.
     if steps * n / len(sample) > MAX_STEPS:
@@ -43,19 +44,13 @@ def diffuse(graph: Graph, request: Request) -> tuple[Array, Array, Array]:
     blocks = [range(start, min(start + size, n)) for start in range(0, n, size)]
     on_entries, found = [], [(np.empty((0, 2), np.int32), np.empty(0))]
     with progress.task("Diffusing", n) as task:
-        for block, (own, pairs, values, _) in zip(
-            blocks, spread(lambda block: push(block, floor), blocks, len(blocks))
-        ):
+        for block, (own, pairs, values, _) in zip(blocks, spread(push, blocks, len(blocks))):
             on_entries.append(own)
             found.append((pairs, values))
             if by_count:  # Later blocks need only beat the k-th best so far.
                 pairs, values = map(np.concatenate, zip(*found))
                 if len(values) >= request.k:
-                    floor = (
-                        max(floor, np.partition(values, -request.k)[-request.k] * (1 - 1e-6))
-                        if request.k
-                        else 1.0
-                    )
+                    floor = max(floor, np.partition(values, -request.k)[-request.k] * (1 - 1e-6)) if request.k else 1.0
                 found = [(pairs[values >= floor], values[values >= floor])]
             check_count(sum(len(values) for _, values in found) / (1 + bool(request.top_k)) - graph.num_edges)
             task.done = block.stop
@@ -118,9 +113,7 @@ def _push_from(
                     tail = tail + 1 if tail < n else 0
         for at in range(size):
             v = touched[at]
-            state[v, 1] = max(
-                0.0, alpha * (state[v, 0] + state[v, 1]) * math.sqrt(degrees[source] / degrees[v])
-            )
+            state[v, 1] = max(0.0, alpha * (state[v, 0] + state[v, 1]) * math.sqrt(degrees[source] / degrees[v]))
         for entry in range(indptr[source], indptr[source + 1]):
             on_entries[filled] = state[indices[entry], 1]
             filled += 1

@@ -12,8 +12,8 @@ from fosr_cli.errors import DataError
 from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods import fosr
 from fosr_cli.methods.base import Method, member_by_member
-from fosr_cli.methods.greedy import add_greedily
 from fosr_cli.methods.exchange.model import Model
+from fosr_cli.methods.greedy import add_greedily
 from fosr_cli.parallel import one_blas_thread
 from fosr_cli.spectral.eigensolver import fiedler
 
@@ -30,9 +30,7 @@ def run(graph: Graph, k: int, seed: int) -> Edit:
     if not k:
         return Edit()
     if graph.num_nodes > MAX_NODES:
-        raise DataError(
-            f"exchange takes at most {MAX_NODES:,} nodes, not {graph.num_nodes:,}; --method fosr scales"
-        )
+        raise DataError(f"exchange takes at most {MAX_NODES:,} nodes, not {graph.num_nodes:,}; --method fosr scales")
     best = edges = add_greedily(graph, np.array([k]), seed, fosr.RULE).added
     if k == graph.member_room[0]:
         return Edit(best)

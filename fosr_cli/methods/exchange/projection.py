@@ -39,9 +39,7 @@ class Projection:
         basis = np.vstack((np.ones(len(self._degrees)), modes, corrections, potentials))
         frame, energy = self._project(basis)
         taken = self._adjacency[nodes][:, nodes].toarray() > 0
-        edges, mixes = Model(nodes, basis[:, nodes].T @ frame, energy, np.eye(len(energy)), taken).improve(
-            movable
-        )
+        edges, mixes = Model(nodes, basis[:, nodes].T @ frame, energy, np.eye(len(energy)), taken).improve(movable)
         return edges, (frame @ mixes[:, :MODES]).T @ basis
 
     def _centred(self, vectors: Array) -> Array:

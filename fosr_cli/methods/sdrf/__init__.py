@@ -22,9 +22,7 @@ def run(graph: Graph, budgets: Array, seed: int, tau: float, remove_above: float
     per_call = max(1, ENTRIES_PER_CALL // (len(graph.indices) + 2 * most))
     with progress.task("Adding edges", most) as task:
         for first in range(0, most, per_call):
-            flow.advance(
-                first, first + per_call, draws, tau, math.inf if remove_above is None else remove_above
-            )
+            flow.advance(first, first + per_call, draws, tau, math.inf if remove_above is None else remove_above)
             task.done = first + per_call
     # An edge that was added and then removed, or the reverse, is no change.
     before, after = pair_keys(graph.pairs), pair_keys(flow.edges()[0])

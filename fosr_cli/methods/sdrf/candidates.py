@@ -28,24 +28,16 @@ def links_between(indptr: Array, indices: Array, i: int, j: int, places: Array) 
         end, other = (i, j) if side == 0 else (j, i)
         for entry in range(indptr[end], indptr[end + 1]):
             near = indices[entry]
-            costs[side] += 1 + min(
-                int(indptr[near + 1] - indptr[near]), 16 * int(indptr[other + 1] - indptr[other])
-            )
+            costs[side] += 1 + min(int(indptr[near + 1] - indptr[near]), 16 * int(indptr[other + 1] - indptr[other]))
     side = 0 if costs[0] <= costs[1] else 1
     end, other = (i, j) if side == 0 else (j, i)
     links, count = np.empty((costs[side], 3), np.int32), 0
     found = np.empty(indptr[other + 1] - indptr[other] + 1, np.int32)
     for entry in range(indptr[end], indptr[end + 1]):
         near = indices[entry]
-        for at in range(
-            common_entries(indptr, indices, near, other, places[1 - side], found) if near != other else 0
-        ):
+        for at in range(common_entries(indptr, indices, near, other, places[1 - side], found) if near != other else 0):
             if indices[found[at]] != end:
-                links[count, side], links[count, 1 - side], links[count, 2] = (
-                    near,
-                    indices[found[at]],
-                    found[at],
-                )
+                links[count, side], links[count, 1 - side], links[count, 2] = (near, indices[found[at]], found[at])
                 count += 1
     return links[:count]
 
@@ -63,14 +55,7 @@ def mark_places(indptr: Array, indices: Array, i: int, j: int, places: Array, st
 
 @kernel
 def draw_support(
-    indptr: Array,
-    indices: Array,
-    i: int,
-    j: int,
-    tau: float,
-    first_draw: float,
-    second_draw: float,
-    places: Array,
+    indptr: Array, indices: Array, i: int, j: int, tau: float, first_draw: float, second_draw: float, places: Array
 ) -> tuple[int, int]:
     """Return a candidate for an edge that has one. The draws are uniform in [0, 1)."""
     mark_places(indptr, indices, i, j, places, 1)
@@ -124,15 +109,11 @@ def draw_support(
     for slot in range(size):
         if 0 <= kind[slot] < SHARED:  # It becomes shared, so the 4-cycles through it get a diagonal.
             side = 0 if slot < degree_i else 1
-            here = (
-                peaks[side, 2] if squares[slot] == peaks[side, 0] and peaks[side, 1] == 1 else peaks[side, 0]
-            )
+            here = peaks[side, 2] if squares[slot] == peaks[side, 0] and peaks[side, 1] == 1 else peaks[side, 0]
             there = peaks[1 - side, 0] - (1 if tops[slot] == peaks[1 - side, 1] else 0)
             left = nodes - min(squares[slot], 1) - lone[slot]
             counts[slot] = 1
-            outcomes[slot] = ricci(
-                degree_i + side, degree_j + 1 - side, triangles + 1, left, max(here, there)
-            )
+            outcomes[slot] = ricci(degree_i + side, degree_j + 1 - side, triangles + 1, left, max(here, there))
     for group in range(16):
         at_i, at_j = group // 4, group % 4
         counts[size + group] += members[0, at_i] * members[1, at_j]
@@ -179,9 +160,7 @@ def _draw_group(counts: Array, outcomes: Array, tau: float, draw: float) -> int:
     for group in range(len(counts)):
         if counts[group] > 0:
             shortfall = best - outcomes[group]
-            weights[group] = counts[group] * (
-                math.exp(-min(tau, 1e300) * shortfall) if shortfall > 1e-14 else 1.0
-            )
+            weights[group] = counts[group] * (math.exp(-min(tau, 1e300) * shortfall) if shortfall > 1e-14 else 1.0)
             total += weights[group]
     left = draw * total
     for group in range(len(counts)):

@@ -6,17 +6,7 @@ import numpy as np
 
 from fosr_cli.arrays import Array, arc_keys, offsets, owners
 from fosr_cli.compiled import kernel
-from fosr_cli.forman import (
-    HUB,
-    OTHER,
-    SQUARE_NODES,
-    TRIANGLES,
-    edge_table,
-    empty_scratch,
-    recount,
-    ricci_of,
-    seek,
-)
+from fosr_cli.forman import HUB, OTHER, SQUARE_NODES, TRIANGLES, edge_table, empty_scratch, recount, ricci_of, seek
 from fosr_cli.graph import Graph
 from fosr_cli.methods.sdrf.candidates import draw_support, links_between, mark_places
 
@@ -47,16 +37,12 @@ class Flow:
         self._indices[entries] = graph.indices - graph.ptr[entry_member]
         self._edge_of[entries] = edge_of_entry - first_edge[entry_member]
         member = np.repeat(np.arange(len(budgets)), graph.member_nodes + 1)
-        self._indptr = (graph.indptr[np.arange(len(member)) - member] - 2 * first_edge[member]).astype(
-            np.int32
-        )
+        self._indptr = (graph.indptr[np.arange(len(member)) - member] - 2 * first_edge[member]).astype(np.int32)
         largest = int(graph.member_nodes.max())
         self._scratch, self._places = empty_scratch(largest), np.zeros((2, largest), np.int32)
         self._run = _run_rounds.sized(int(budgets.max()) * (20 * len(graph.indices) + 2000 * len(budgets)))
 
-    def advance(
-        self, first_round: int, last_round: int, draws: Array, tau: float, remove_above: float
-    ) -> None:
+    def advance(self, first_round: int, last_round: int, draws: Array, tau: float, remove_above: float) -> None:
         """Run some rounds on every member. Round r uses the draws 2r and 2r + 1."""
         self._run(
             *(self._ptr, self._edge_ptr, self._budgets, self._indptr, self._indices, self._edge_of),
@@ -67,9 +53,7 @@ class Flow:
     def edges(self) -> tuple[Array, Array]:
         """Return the present edges, each member's added ones last and in order, and their curvatures."""
         present = ~np.isnan(self._curvatures)
-        return (self._table[:, :2] + self._ptr[owners(self._edge_ptr), None])[present], self._curvatures[
-            present
-        ]
+        return (self._table[:, :2] + self._ptr[owners(self._edge_ptr), None])[present], self._curvatures[present]
 
 
 @kernel
@@ -110,9 +94,7 @@ def _run_rounds(
             _toggle(indptr, indices, edge_of, table, curvatures, edge, scratch, places)
             if remove_above < math.inf:
                 for other in range(len(table)):
-                    if curvatures[other] > curvatures[edge] or (
-                        curvatures[other] == curvatures[edge] and other < edge
-                    ):
+                    if curvatures[other] > curvatures[edge] or (curvatures[other] == curvatures[edge] and other < edge):
                         edge = other
                 if curvatures[edge] > remove_above and not _is_bridge(indptr, indices, table, edge):
                     _toggle(indptr, indices, edge_of, table, curvatures, edge, scratch, places)

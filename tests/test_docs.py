@@ -1,0 +1,72 @@
+"""Every example in the README, the manual and `--help` runs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import click
+import pytest
+from oracles import ROOT, SAMPLES
+
+from fosr_cli.cli.main import fosr
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)]
+
+
+def helps(command):
+    yield command.help
+    if isinstance(command, click.Group):
+        for name in command.list_commands(None):
+            yield from helps(command.get_command(None, name))
+
+
+LINES = sorted({line for text in (*blocks("sh"), *helps(fosr)) for line in re.findall(r"(?m)^ *(fosr .*)", text)})
+
+
+@pytest.fixture(autouse=True)
+def in_a_checkout(tmp_path, monkeypatch):
+    shutil.copytree(SAMPLES, tmp_path / "sample_graphs")
+    for name in ("in.graphml", "out.graphml"):
+        shutil.copy(SAMPLES / "karate.graphml", tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+
+
+def shell(line):
+    if "evaluate" in line and not find_spec("torch_geometric"):
+        pytest.skip("needs the gnn extra")
+    script = f'set -o pipefail; fosr() {{ "{sys.executable}" -m fosr_cli "$@"; }}; {line}'
+    return subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=os.environ | {"COLUMNS": "80"})
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_a_command_line(line):
+    result = shell(line)
+    assert result.returncode == 0, result.stderr
+    assert "Warning" not in result.stderr
+
+
+@pytest.mark.parametrize("block", blocks("python"), ids=lambda block: block.splitlines()[-1][:40])
+def test_a_python_block(block):
+    if "pyg" in block:
+        pytest.importorskip("torch_geometric")
+    exec(block, {})  # The examples hold their own assertions.
+
+
+def test_the_readme_shows_the_real_summary():
+    readme = PAGES[0].read_text()
+    summary = shell(re.search(r"bin/(fosr rewire .*)", readme)[1]).stderr
+    table = [
+        line.strip() for line in summary.splitlines() if re.match(" (Nodes|Edge|Spectral gap  |Conductance:)", line)
+    ]
+    assert len(table) == 6 and all(line in readme for line in table)
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert re.search(r"(?m)^python3 .* pytest.*", PAGES[0].read_text())[0] in (ROOT / ".ci" / "run").read_text()
