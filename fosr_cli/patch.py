@@ -36,7 +36,8 @@ class Patch:
         return rows[np.concatenate((self.keep, np.ones(len(self.new), bool)))]
 
     def ends(self, table: Table) -> Array:
-        return self.surviving(np.concatenate((table.ends, self.new)))
+        ends = np.empty((2, len(table.ends) + len(self.new)), np.int64).T  # Its transpose is an edge_index.
+        return self.surviving(np.concatenate((table.ends, self.new), out=ends))
 
     def extend(self, name: str, column: Array) -> Array:
         """Return an existing column with the patch applied, in the same type."""

@@ -28,6 +28,8 @@ class EdgeArray(Layout):
         values = arrays.integers(name, 2)
         if 2 not in values.shape:
             raise DataError(f"{name} has the shape {values.shape}, not (E, 2) or (2, E)")
+        if values.min(initial=0) >= 0 and values.max(initial=0) < 2**31:
+            values = values.astype(np.int32, copy=False)  # Half the memory.
         self._in_columns = len(values) == 2 and (values.shape[1] != 2 or name == "edge_index")
         self.ends = values.T if self._in_columns else values
         self.description = f"{name} {'(2, E)' if self._in_columns else '(E, 2)'}"

@@ -6,7 +6,19 @@ import numpy as np
 
 from fosr_cli.arrays import Array, arc_keys, offsets, owners
 from fosr_cli.compiled import kernel
-from fosr_cli.forman import HUB, OTHER, SQUARE_NODES, TRIANGLES, edge_table, empty_scratch, recount, ricci_of, seek
+from fosr_cli.forman import (
+    HUB,
+    MOST_SQUARES,
+    OTHER,
+    SQUARE_NODES,
+    TRIANGLES,
+    common_entries,
+    edge_table,
+    empty_scratch,
+    recount,
+    ricci_of,
+    seek,
+)
 from fosr_cli.graph import Graph
 from fosr_cli.methods.sdrf.candidates import draw_support, links_between, mark_places
 
@@ -144,10 +156,23 @@ def _toggle(
     links = links_between(indptr, indices, i, j, places)
     size = int(indptr[i + 1] - indptr[i]) + int(indptr[j + 1] - indptr[j])
     on_cycle, stale, count = np.zeros(size + 1, np.int32), np.empty(len(links) + size, np.int32), 0
+    found = np.empty(size + 1, np.int32)
     for link in range(len(links)):
         on_cycle[places[0, links[link, 0]]] = on_cycle[places[1, links[link, 1]]] = 1
-        stale[count] = edge_of[links[link, 2]]
-        count += 1
+        a, b, opposite = links[link, 0], links[link, 1], edge_of[links[link, 2]]
+        if places[1, a] or places[0, b]:  # With a diagonal, this 4-cycle never counted.
+            continue
+        # The opposite edge gains or loses this one cycle, so only its counts at i and j change.
+        at_i = _cycles_through(indptr, indices, a, b, i, places[0], found)
+        at_j = _cycles_through(indptr, indices, b, a, j, places[1], found)
+        if not adding and max(at_i, at_j) + 1 == table[opposite, MOST_SQUARES]:
+            stale[count] = opposite
+            count += 1
+        else:
+            turning = 1 if adding else 0
+            table[opposite, SQUARE_NODES] += step * ((1 if at_i == turning else 0) + (1 if at_j == turning else 0))
+            table[opposite, MOST_SQUARES] = max(table[opposite, MOST_SQUARES], max(at_i, at_j))
+            curvatures[opposite] = ricci_of(indptr, table, opposite)
     for side in range(2):
         end, other = (i, j) if side == 0 else (j, i)
         for entry in range(indptr[end], indptr[end + 1]):
@@ -160,6 +185,21 @@ def _toggle(
     mark_places(indptr, indices, i, j, places, 0)
     curvatures[edge] = math.nan
     recount(indptr, indices, table, stale[:count], curvatures, scratch)
+
+
+@kernel
+def _cycles_through(indptr: Array, indices: Array, a: int, b: int, node: int, marks: Array, found: Array) -> int:
+    """Count the 4-cycles without a diagonal on the edge ab through a node next to a, whose neighbours are marked."""
+    cycles, entry, stop = 0, int(indptr[a]), int(indptr[a + 1])
+    common = common_entries(indptr, indices, b, node, marks, found)
+    for at in range(common):
+        far = indices[found[at]]
+        if stop - indptr[a] > 16 * common:
+            entry = seek(indptr, indices, a, far)
+        while entry < stop and indices[entry] < far:
+            entry += 1
+        cycles += 0 if far == a or (entry < stop and indices[entry] == far) else 1
+    return cycles
 
 
 @kernel
