@@ -8,12 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from fosr_cli.arrays import Array
+from fosr_cli.compiled import kernel
 from fosr_cli.graph import Graph
 from fosr_cli.spectral.preconditioner import Preconditioner
 
-EDGES_PER_FACTOR = 25
+EDGES_PER_FACTOR = 17
+# Nodes whose part of the basis fits in cache.
+BLOCK = 16_384
 # Below this gap, d * f - A f loses too many digits to cancellation.
 TINY_GAP = 1e-9
+# Below this size the products are not worth loading Numba for.
+COMPILED_EDGES = 30_000
 
 
 class Davidson:
@@ -33,7 +38,7 @@ class Davidson:
         self._moments = np.zeros(kept + extra)
         self._volume = self.degrees.sum()
         self._previous = np.zeros(kept + extra)
-        self._images = np.empty((2, graph.num_nodes))
+        self._scratch = np.empty(graph.num_nodes)
         self._added = np.empty((0, 2), np.int64)
         self._rebase(graph)
 
@@ -69,7 +74,8 @@ class Davidson:
             if self.gap < ceiling:
                 return True
             residual = self._apply_laplacian(self.vector)
-            residual -= self.gap * self.degrees * self.vector
+            np.multiply(self.degrees, self.vector, out=self._scratch)
+            residual -= np.multiply(self._scratch, self.gap, out=self._scratch)
             correction = self._preconditioner.solve(residual)
             if abs(residual @ correction) <= tolerance**2 * self.gap:
                 return True
@@ -84,15 +90,13 @@ class Davidson:
         self._graph, self._added = graph, self._added[:0]
         self._laplacian = (sparse.diags_array(graph.degrees) - graph.adjacency()).tocsr()
         self._preconditioner = Preconditioner(self._laplacian, EDGES_PER_FACTOR)
-        if graph.num_edges < 4 * graph.num_nodes:
-            # Short rows defeat branch prediction, and a COO product has no branches.
-            self._laplacian = self._laplacian.tocoo(copy=False)
+        self._ends = np.ascontiguousarray(graph.pairs.T, np.uint32)
+        self._weights = graph.pair_weights if graph.weighted else graph.weights
 
     def _apply_laplacian(self, vector: Array) -> Array:
-        graph = self._graph
-        if graph.weighted or self.gap < TINY_GAP:
-            flows = vector[graph.rows] - vector[graph.indices]
-            image = np.add.reduceat(flows * graph.weights if graph.weighted else flows, graph.indptr[:-1])
+        if self._graph.num_edges >= COMPILED_EDGES or self._graph.weighted or self.gap < TINY_GAP:
+            image = np.zeros(len(vector))
+            _add_flows.sized(30 * self._graph.num_edges)(*self._ends, self._weights, vector, image)
         else:
             image = self._laplacian @ vector
         if len(self._added):
@@ -110,12 +114,14 @@ class Davidson:
         if self._size == len(self._basis):
             self._restart(self._ritz_pairs()[1], self._previous)
         size = self._size + 1
-        direction -= self.degrees @ direction / self._volume
-        self._basis[self._size] = direction
-        self._images[0] = self._apply_laplacian(direction)
-        np.multiply(self.degrees, direction, out=self._images[1])
-        for projected, image in zip((self._energy, self._mass), self._images):
-            projected[self._size, :size] = projected[:size, self._size] = self._basis[:size] @ image
+        direction = np.subtract(direction, self.degrees @ direction / self._volume, out=self._basis[self._size])
+        images = self._apply_laplacian(direction), np.multiply(self.degrees, direction, out=self._scratch)
+        products = np.zeros((2, size))
+        for start in range(0, len(direction), BLOCK):  # Block by block, the basis is read from memory once.
+            block = self._basis[:size, start : start + BLOCK]
+            products += [block @ image[start : start + BLOCK] for image in images]
+        for projected, row in zip((self._energy, self._mass), products):
+            projected[self._size, :size] = projected[:size, self._size] = row
         self._moments[self._size] = 0.0
         self._size = size
 
@@ -144,13 +150,22 @@ class Davidson:
         if last_step.any():
             keep = np.column_stack((keep, last_step / np.abs(last_step).max()))
         self._size = count = keep.shape[1]
-        for start in range(0, self._basis.shape[1], 8192):  # In cache-sized blocks, with no second basis.
-            block = self._basis[:, start : start + 8192]
+        for start in range(0, self._basis.shape[1], BLOCK):  # In place, with no second basis.
+            block = self._basis[:, start : start + BLOCK]
             block[:count] = keep.T @ block[:size]
         for projected in (self._energy, self._mass):
             projected[:count, :count] = keep.T @ projected[:size, :size] @ keep
         self._moments[:count] = self._moments[:size] @ keep
         self._previous = np.eye(len(self._basis))[0]
+
+
+@kernel
+def _add_flows(sources: Array, targets: Array, weights: Array, vector: Array, image: Array) -> None:
+    """Add (D - A) times a vector, edge by edge: no cancellation, and no short rows to defeat branch prediction."""
+    for edge in range(len(sources)):
+        flow = (vector[sources[edge]] - vector[targets[edge]]) * (weights[edge] if len(weights) else 1.0)
+        image[sources[edge]] += flow
+        image[targets[edge]] -= flow
 
 
 def orthonormal_frame(gram: Array) -> Array:
