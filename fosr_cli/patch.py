@@ -55,7 +55,7 @@ def relation_column(table: Table, name: str | None) -> str:
     name = name or table.relation_name
     if not table.edge_names or name in table.edge_names:
         return name
-    return next((own for own in table.edge_names if table.find(own, name.lower())), name)
+    return next((own for own in table.edge_names if table.is_named(own, name.lower())), name)
 
 
 def choose_relation_value(tables: Sequence[Table], name: str | None, chosen: int | None) -> int:

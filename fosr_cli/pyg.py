@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli import api
+from fosr_cli import pipeline
 from fosr_cli.adapters.edge_index import EdgeIndexTable
 from fosr_cli.arrays import NO_PAIRS, Array, offsets
 from fosr_cli.errors import DataError, OptionError, missing_extra
@@ -47,7 +47,7 @@ class Rewire(BaseTransform):
             )
         table = _DataTable(data)
         table.check_nodes()
-        patch = api.rewire_tables([table], settings)[0].patch
+        patch = pipeline.rewire_tables([table], settings)[0].patch
         if patch.keep is not None and data.x is None:
             data.num_nodes = table.num_nodes  # It could no longer be inferred.
         for name in table.attributes:

@@ -80,10 +80,10 @@ class Table:
     @property
     def weight_name(self) -> str | None:
         """The column that looks like weights, whether or not they are used."""
-        return next((name for name in self.edge_names if self.find(name, *WEIGHT_NAMES)), None)
+        return next((name for name in self.edge_names if self.is_named(name, *WEIGHT_NAMES)), None)
 
     @staticmethod
-    def find(name: str, *wanted: str) -> bool:
+    def is_named(name: str, *wanted: str) -> bool:
         return name.strip().lower() in wanted
 
     @property

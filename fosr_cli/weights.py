@@ -14,7 +14,7 @@ def weight_column(table: Table, weight: str | None) -> str | None:
         return table.weight_name
     if weight in table.edge_names:
         return weight
-    alike = [name for name in table.edge_names if table.find(name, weight.strip().lower())]
+    alike = [name for name in table.edge_names if table.is_named(name, weight.strip().lower())]
     found = alike[0] if alike else table.weight_name if weight == "weight" else None
     if found is None and len(table.ends):
         known = ", ".join(table.edge_names) or "none"

@@ -57,8 +57,16 @@ def test_the_summary_explains_itself(fosr, text, arguments, said):
 
 
 def test_quiet_computes_no_diagnostics(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.result.diagnose_graph", None)
+    monkeypatch.setattr("fosr_cli.run.diagnose_graph", None)
     assert fosr("rewire", KARATE, "-q").stderr == ""
+
+
+def test_a_gap_that_cannot_be_found_does_not_cost_the_output(fosr, monkeypatch):
+    monkeypatch.setattr("fosr_cli.spectral.eigensolver.DAVIDSON_STEPS", 1)
+    fosr("generate", "tree", 2, 8, "-o", "tree.txt")
+    assert "There is no summary: the gap did not settle" in fosr("rewire", "tree.txt", "-o", "out.txt").messages
+    assert len(Path("out.txt").read_text().splitlines()) == 521
+    assert fosr("gap", "out.txt", status=1).stdout == ""
 
 
 def test_a_missed_target_writes_the_output_and_fails(fosr):

@@ -8,9 +8,9 @@ from oracles import REFERENCE, random_graph
 
 from fosr_cli import curvature, forman, rewire
 from fosr_cli.adapters import as_table
-from fosr_cli.api import graph_of
 from fosr_cli.methods.sdrf.candidates import draw_support
 from fosr_cli.methods.sdrf.flow import Flow
+from fosr_cli.pipeline import graph_of
 
 
 def hubby(seed):

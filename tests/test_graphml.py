@@ -90,8 +90,8 @@ def test_the_declared_encoding_is_kept(rewired, encoding):
 
 
 def test_parse_hints_stay_true(rewired):
-    hints = 'edgedefault="undirected" parse.edges="2" parse.maxindegree="1" parse.order="nodesfirst"'
-    assert 'parse.edges="3" parse.order="nodesfirst">' in rewired(graphml(graph=hints)).read_text()
+    hints = 'edgedefault="undirected" parse.edges="2" parse.maxindegree="1" parse.order="adjacencylist"'
+    assert 'parse.edges="3" parse.order="free">' in rewired(graphml(graph=hints)).read_text()
 
 
 def test_a_group_is_a_vertex_only_with_edges_of_its_own(rewired):

@@ -126,6 +126,18 @@ def test_inconsistent_arrays_get_a_clear_error(saved, arrays, message):
         rewire(path).save(path)
 
 
+def test_a_relation_never_replaces_another_array(saved):
+    path = saved(edge_index=EDGES, x=np.eye(4))
+    with pytest.raises(DataError, match="x would be overwritten"):
+        rewire(path, relation_name="x").save(path)
+
+
+@pytest.mark.parametrize(("ids", "first"), [("abcd", ("a", "b")), ("abab", ("0", "1"))])
+def test_node_ids_name_the_nodes_only_if_they_are_distinct(saved, ids, first):
+    document = read(saved(edge_index=EDGES, node_ids=list(ids)))
+    assert document.label_pairs(document.ends)[0] == first
+
+
 def test_a_header_that_lies_allocates_nothing(tmp_path):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<i8", "fortran_order": False, "shape": (2, 10**12)})

@@ -32,7 +32,7 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
       fosr compare sample_graphs/dumbbell.txt -k 20 --plot gaps.png
       fosr compare sample_graphs/rings -k 3 --json
     """
-    from fosr_cli import api, comparison
+    from fosr_cli import comparison, pipeline
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
@@ -47,7 +47,7 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
         picture = options.picture(staging, plot, paths)
         with showing_progress():
             documents = [read(path) for path in paths]
-            whole = api.prepare(documents, settings).graph
+            whole = pipeline.prepare(documents, settings).graph
             graph = comparison.common_scope(whole, settings)
             entries = list(comparison.compare(graph, settings))
             before = None if as_json else comparison.measure("input", graph, Edit(), settings.jobs)

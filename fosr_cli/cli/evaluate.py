@@ -161,7 +161,7 @@ def _show(name: str, graphs: int, rows: "list[Row]") -> None:
     page = Page()
     page.heading(name, f"{count(graphs, 'graph')}, {count(rows[0].trials, 'trial')} a row")
     page.table(
-        ("layer", "method", "k", "test %", "against none", "valid. %", "gap", "energy"),
+        ("layer", "method", "k", "test %", "difference", "val. %", "gap", "energy"),
         (
             (
                 *(row.layer, row.method, str(row.k), percent(row.accuracy, row.interval), difference(row)),
@@ -179,7 +179,7 @@ def _show(name: str, graphs: int, rows: "list[Row]") -> None:
         )
         page.say(f"For {row.layer}, validation accuracy recommends {choice}.{tested}")
     page.say(
-        "± is a 95% interval over the splits. Differences are paired, and ~ marks one that is within noise. Test "
+        "± is a 95% interval over the splits. Differences from none are paired, and ~ marks one within noise. Test "
         "accuracy is taken at the best validation epoch. Low energy in the last hidden layer means oversmoothing.",
         "dim",
     )

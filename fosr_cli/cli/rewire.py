@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fosr_cli.cli import options
-from fosr_cli.errors import FosrError
+from fosr_cli.errors import ConvergenceError, FosrError
 
 
 @click.command("rewire")
@@ -58,7 +58,7 @@ def command(
       fosr rewire sample_graphs/rings -k 5 -o out/
       fosr rewire sample_graphs/dumbbell.txt -q | fosr gap - --json
     """
-    from fosr_cli import api
+    from fosr_cli import pipeline
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.output import Staging, outputs_for
@@ -75,12 +75,15 @@ def command(
         with showing_progress(quiet):
             documents = [read(path) for path in paths]
             outputs = outputs_for(staging, documents, output, to)
-            results = api.rewire_tables(documents, settings)
-            run, summary = results[0].run, None
+            results = pipeline.rewire_tables(documents, settings)
+            run, summary, notes = results[0].run, None, []
             if not quiet:
                 from fosr_cli.cli.rewire_summary import summarise
 
-                summary = summarise(documents, results)
+                try:
+                    summary = summarise(documents, results)
+                except ConvergenceError as error:  # The edges are still worth having.
+                    notes.append(f"There is no summary: {error}.")
             records = [record for result in results for record in result.report()] if report else []
             steps = [row for result in results for row in result.trace()] if trace else []
             missed = run.missed
@@ -88,7 +91,7 @@ def command(
                 picture(_figure(options.title(documents), run))
         # Progress would garble a graph that goes to the same terminal.
         with showing_progress(quiet or (output == "-" and sys.stdout.isatty())):
-            notes = [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
+            notes += [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
         if report_sink:
             report_sink.write(json_lines(records))
         if trace_sink:

@@ -9,7 +9,8 @@ from fosr_cli.cli.render import GAP_MEANING, SPREAD, Page, count, figure, gap_fi
 from fosr_cli.cli.terminal import duration
 from fosr_cli.errors import flag, printable
 from fosr_cli.formats.document import Document
-from fosr_cli.result import Result, Run
+from fosr_cli.result import Result
+from fosr_cli.run import Run
 from fosr_cli.spectral.diagnosis import Diagnosis
 
 SHOWN_EDGES = 5

@@ -60,7 +60,7 @@ def command(
     """
     import numpy as np
 
-    from fosr_cli import api
+    from fosr_cli import pipeline
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.errors import OptionError
@@ -82,7 +82,7 @@ def command(
             usable = own is not None and bool(np.isfinite(own).all() and own.any())
             shape = document.num_nodes, RANDOM_FEATURES
             features: Any = own if usable else np.random.default_rng(settings.seed).standard_normal(shape, np.float32)
-            graph = api.prepare([document], settings).graph
+            graph = pipeline.prepare([document], settings).graph
             rows = smoothing_rows(graph, plan_edit(graph, settings), added_weight, features, layers, settings.jobs)
             if picture:
                 from fosr_cli.plots.curves import energy_figure

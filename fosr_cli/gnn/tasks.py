@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fosr_cli import api
+from fosr_cli import pipeline
 from fosr_cli.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document
@@ -39,7 +39,7 @@ def from_document(document: Document) -> Task:
     features = _input_features(document)
     if not np.isfinite(features).all():
         raise DataError(f"{document.name}: the node features hold NaN or infinity")
-    return Task(document.name, api.graph_of([document]), features, labels)
+    return Task(document.name, pipeline.graph_of([document]), features, labels)
 
 
 def _input_features(document: Document) -> Array:

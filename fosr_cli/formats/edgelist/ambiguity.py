@@ -104,7 +104,7 @@ def _check_columns(document: "EdgeList") -> None:
     if document.layout.row_names:
         columns[0].clear()
     for index, name in enumerate(document.names[:SAMPLE_COLUMNS]):
-        if document.find(name, "weight", document.relation_name):
+        if document.is_named(name, "weight", document.relation_name):
             columns[index].clear()
     shared = {pair: len(columns[pair[0]] & columns[pair[1]]) for pair in combinations(range(len(columns)), 2)}
     left, right = max(shared, key=lambda pair: shared[pair])

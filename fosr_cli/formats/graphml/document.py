@@ -121,7 +121,10 @@ class GraphML(Document):
 
     def extras(self) -> list[str]:
         names = {"nesting": "groups", "markup": "drawing or other markup"}
-        return [names.get(kind, kind) for kind in self.scan.others] + ["XML comments"] * (b"<!--" in self.data)
+        signs = {"XML comments": b"<!--", "directions of single edges": b" directed="}
+        return [names.get(kind, kind) for kind in self.scan.others] + [
+            what for what in signs if signs[what] in self.data
+        ]
 
     def write(self, patch: Patch, sink: Sink) -> None:
         sink.write(self.text.encode(chain([self.lead], rewrite(self, patch)), "xmlcharrefreplace"))

@@ -137,5 +137,7 @@ class _Writer:
             for hint in _HINT.finditer(self.data, start, self._tag_stop(start)):
                 if hint[1] == b"edges" and hint[2].isdigit():
                     self.splicer.replace([hint.start(2)], [hint.end(2)], b"%d" % (int(hint[2]) + more))
-                elif hint[1] != b"order" or hint[2] == b"adjacencylist":
+                elif hint[2] == b"adjacencylist":
+                    self.splicer.replace([hint.start(2)], [hint.end(2)], b"free")
+                elif hint[1] != b"order":
                     self.splicer.replace([hint.start()], [hint.end()], b"")

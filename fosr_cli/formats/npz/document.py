@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fosr_cli import limits
-from fosr_cli.arrays import Array, offsets
+from fosr_cli.arrays import Array, arc_keys, offsets, owners
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document, spell, unused_ids
 from fosr_cli.formats.npz.arrays import Arrays, widened
@@ -43,7 +43,14 @@ class Npz(Document):
         self.ptr = self._find_ptr(source.options.num_nodes)
         self._doubtful: list[str] = []
         self._edge_axes = {name: axis for name in self._side if (axis := self._edge_axis(name)) is not None}
-        self.indexed = self._side.get("node_ids") != (self.num_nodes,) or arrays.headers["node_ids"].dtype.hasobject
+        self.indexed = not self._has_usable_ids()
+
+    def _has_usable_ids(self) -> bool:
+        """Ids that repeat within a graph would merge its nodes in another format."""
+        if self._side.get("node_ids") != (self.num_nodes,) or self.arrays.headers["node_ids"].dtype.hasobject:
+            return False
+        codes = np.unique(self._ids, return_inverse=True)[1]
+        return len(np.unique(arc_keys(owners(self.ptr), codes))) == self.num_nodes
 
     def _find_ptr(self, given: int | None) -> Array:
         arrays = self.arrays
@@ -166,7 +173,10 @@ class Npz(Document):
         columns = {name: self._extended(name, patch) for name in self.edge_names}
         for name, values in patch.created.items():
             is_relation = patch.relation is not None and name == patch.relation.name
-            columns[name if is_relation else f"edge_{name}"] = patch.surviving(values)
+            name = name if is_relation else f"edge_{name}"
+            if name in self.arrays:
+                raise DataError(f"the array {name} would be overwritten; rename it, or pass another --relation-name")
+            columns[name] = patch.surviving(values)
         changed, order = self.layout.store(ends)
         if "edge_ptr" in self.arrays and self.dataset:  # It promises each graph's edges in one run.
             members = np.searchsorted(self.ptr, ends[:, 0], "right") - 1

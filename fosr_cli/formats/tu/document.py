@@ -1,26 +1,20 @@
-"""TU datasets: a folder or zip of NAME_A.txt, NAME_graph_indicator.txt and more, one item a line."""
+"""Read a TU dataset, and write it back with every per-edge file aligned."""
 
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import compress
-from pathlib import Path, PurePosixPath
-from typing import IO
+from collections.abc import Sequence
 
 import numpy as np
 
 from fosr_cli import limits
-from fosr_cli.arrays import Array, owners
+from fosr_cli.arrays import Array
 from fosr_cli.errors import DataError
-from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
-from fosr_cli.formats.document import Document, Format, spell
+from fosr_cli.formats.document import Document
 from fosr_cli.formats.source import Source, reading
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import Patch, unique
-
-BLOCK = 262_144
+from fosr_cli.formats.tu.files import adjacency_files, extended, folder_in, lines, list_files
+from fosr_cli.patch import Patch
 
 
 class TuDataset(Document):
@@ -30,8 +24,8 @@ class TuDataset(Document):
     relation_name = "relations"
 
     def __init__(self, source: Source) -> None:
-        everything = _files(source)
-        found = _adjacency_files(everything)
+        everything = list_files(source)
+        found = adjacency_files(everything)
         if len(found) != 1:
             raise DataError(f"expected one NAME_A.txt, and found {', '.join(map(str, found)) or 'none'}")
         self.prefix = found[0].name.removesuffix("_A.txt")
@@ -153,118 +147,14 @@ class TuDataset(Document):
             blank = np.zeros((len(patch.new), *self.edge_column(name).shape[1:]), int)
             tails[self._file(f"edge_{name}")] = patch.filled.get(name, blank)
         created = {self._file(f"edge_{name}"): values for name, values in patch.created.items()}
-        folder = _folder_in(sink, self.prefix, {*self._files, *created})
+        folder = folder_in(sink, self.prefix, {*self._files, *created})
         with sink.members() as members:
             for name, opener in self._files.items():
                 if name not in tails:
                     members.copy(folder + name, opener())
                     continue
                 with opener() as old, members.open(folder + name) as stream:
-                    stream.writelines(_extended(old, patch.keep, tails[name]))
+                    stream.writelines(extended(old, patch.keep, tails[name]))
             for name, values in created.items():
                 with members.open(folder + name) as stream:
-                    stream.writelines(_lines(patch.surviving(values)))
-
-
-def _extended(old: IO[bytes], keep: Array | None, tail: Array) -> Iterator[bytes]:
-    """Yield a file's lines, less the removed ones, and then the new ones with the same line end."""
-    newline = b"\r\n" if old.readline().endswith(b"\r\n") else b"\n"
-    old.seek(0)
-    chunks = iter(partial(old.read, 1 << 22), b"") if keep is None else compress(filter(bytes.strip, old), keep)
-    held = None  # The white space at the end, held back in case it is the file's last.
-    for chunk in chunks:
-        if body := chunk.rstrip():
-            yield (held or b"") + body
-            held = b""
-        held = None if held is None else held + chunk[len(body) :]
-    yield newline * (held is not None)
-    yield from (block.replace(b"\n", newline) for block in _lines(tail))
-
-
-def _lines(values: Array) -> Iterator[bytes]:
-    table = values[:, None] if values.ndim == 1 else values.reshape(len(values), int(np.prod(values.shape[1:])))
-    template = ", ".join(["%s"] * table.shape[1]) + "\n"
-    for start in range(0, len(table), BLOCK):
-        block = table[start : start + BLOCK]
-        repeats = len(block) if (block == block[0]).all() else 1
-        block = block[: len(block) // repeats].ravel()
-        items = block.tolist() if block.dtype.kind in "iu" else spell(block * 1)
-        yield (template * (len(items) // table.shape[1]) % tuple(items)).encode() * repeats
-
-
-def _folder_in(sink: Sink, prefix: str, names: set[str]) -> str:
-    """Return the path of the files within the destination, unless stale ones there would be misread."""
-    if not sink.is_folder:
-        return f"{prefix}/"
-    for path in sorted(Path(sink.name).iterdir()):
-        if re.fullmatch(rf"{re.escape(prefix)}_(edge|node|graph)_.+\.txt", path.name) and path.name not in names:
-            raise DataError(f"{path} would no longer fit the dataset beside it; delete it or choose another folder")
-    return ""
-
-
-def _open(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _files(source: Source) -> dict[PurePosixPath, Callable[[], IO[bytes]]]:
-    if source.is_folder:
-        paths = [path for pattern in ("*", "*/*", "*/*/*") for path in sorted(source.path.glob(pattern))]
-        return {
-            PurePosixPath(path.relative_to(source.path).as_posix()): partial(_open, path)
-            for path in paths
-            if path.is_file() and not path.name.startswith(".")
-        }
-    archive = source.archive
-    if archive is None:
-        return {}
-    files: dict[PurePosixPath, Callable[[], IO[bytes]]] = {}
-    for member in archive.infolist():
-        path = PurePosixPath(member.filename.replace("\\", "/"))
-        if not member.is_dir() and path.name and not path.name.startswith("."):
-            if path.name.endswith(("_A.txt", "_graph_indicator.txt")):
-                limits.check_expansion(member.file_size, member.compress_size)
-            files[path] = partial(archive.open, member)
-    return files
-
-
-def _adjacency_files(files: dict[PurePosixPath, Callable[[], IO[bytes]]]) -> list[PurePosixPath]:
-    """Return the NAME_A.txt files nearest the top."""
-    found = [path for path in files if path.name.endswith("_A.txt")]
-    top = min((len(path.parts) for path in found), default=0)
-    return [path for path in found if len(path.parts) == top]
-
-
-def create(conversion: Conversion, sink: Sink) -> None:
-    document = conversion.document
-    prefix = re.sub(r"[^\w-]", "", Path(document.name).name.split(".")[0]) or "graphs"
-    order, ids = in_index_order(conversion)
-    rows, ends = both_directions(conversion)
-    edge_columns = conversion.edge_columns("edge_relations", "edge_weight", "edge_")
-    columns = {
-        "edge": {name: values[rows] for name, values in edge_columns.items()},
-        "node": {name: document.node_column(name)[order] for name in document.node_names},
-        "graph": document.graph_columns(),
-    }
-    tables = {"A": ends + 1, "graph_indicator": owners(document.ptr) + 1}
-    usual = {"node_x": "node_attributes", "graph_y": "graph_labels", "edge_attr": "edge_attributes"}
-    for domain, own in columns.items():
-        named = {f"{domain}_" + re.sub(r"[^\w-]", "_", name.removeprefix(f"{domain}_")): name for name in own}
-        conversion.leave(
-            f"{domain} attributes that are text or have gaps",
-            (name for name in own if own[name].dtype.kind not in "biuf"),
-        )
-        for part, name in named.items():
-            alias = "graph_attributes" if part == "graph_y" and own[name].dtype.kind == "f" else usual.get(part, part)
-            if own[name].dtype.kind in "biuf":
-                taken = alias in named or (part == "node_x" and "node_labels" in named)
-                tables[unique(part if taken else alias, tables)] = own[name]
-    if ids is not None:
-        conversion.leave("node ids")
-    folder = _folder_in(sink, prefix, {f"{prefix}_{part}.txt" for part in tables})
-    with sink.members() as members:
-        for part, values in tables.items():
-            with members.open(f"{folder}{prefix}_{part}.txt") as stream:
-                stream.writelines(_lines(values))
-
-
-FORMAT = Format("tu", (".zip",), lambda source: bool(_adjacency_files(_files(source))), TuDataset, create, binary=True)
+                    stream.writelines(lines(patch.surviving(values)))
