@@ -5,6 +5,7 @@ within t sqrt(d_v / d_u). So each pair is read from its end of higher degree, wh
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fosr_cli.errors import DataError
 from fosr_cli.graph import Graph
 from fosr_cli.methods.digl.request import Request, check_count
 from fosr_cli.parallel import spread
+from fosr_cli.spectral.lanczos import kernel_arrays
 
 SAMPLE_NODES = 48
 STEPS_PER_BLOCK = 100_000_000
@@ -28,14 +30,18 @@ def diffuse(graph: Graph, request: Request) -> tuple[Array, Array, Array]:
     floor = request.eps or 0.0
     run = _push_from.sized(1e3 * n)
 
-    def push(sources: range) -> tuple[Array, Array, Array, int]:
+    def push(relaxation: float, sources: range) -> tuple[Array, Array, Array, int]:
         return run(  # type: ignore[no-any-return]
-            *(graph.indptr, graph.indices, graph.weights, degrees, np.array(sources), request.alpha),
+            *(*kernel_arrays(graph), degrees, np.array(sources), request.alpha, relaxation),
             *(request.tolerance, floor, min(keep, n), by_count, bool(request.top_k)),
         )
 
+    # The bound needs only that residuals end up small. Pushing too much halves the work on meshes, and on
+    # expanders multiplies it, so a sample decides.
     sample = range(n // SAMPLE_NODES // 2, n, n // SAMPLE_NODES)
-    _, _, values, steps = push(sample)
+    most = 2 / (1 + math.sqrt(1 - (0.9 * (1 - request.alpha)) ** 2))
+    tried = {relaxation: push(relaxation, sample) for relaxation in (most, (1 + most) / 2, 1.0)}
+    relaxation, (_, _, values, steps) = min(tried.items(), key=lambda item: item[1][3])
     if request.eps is not None:
         check_count(len(values) * n / len(sample) / 2)  # Halved, since a small sample can mislead.
     if steps * n / len(sample) > MAX_STEPS:
@@ -44,7 +50,7 @@ def diffuse(graph: Graph, request: Request) -> tuple[Array, Array, Array]:
     blocks = [range(start, min(start + size, n)) for start in range(0, n, size)]
     on_entries, found = [], [(np.empty((0, 2), np.int32), np.empty(0))]
     with progress.task("Diffusing", n) as task:
-        for block, (own, pairs, values, _) in zip(blocks, spread(push, blocks, len(blocks))):
+        for block, (own, pairs, values, _) in zip(blocks, spread(partial(push, relaxation), blocks, len(blocks))):
             on_entries.append(own)
             found.append((pairs, values))
             if by_count:  # Later blocks need only beat the k-th best so far.
@@ -70,6 +76,7 @@ def _push_from(
     degrees: Array,
     sources: Array,
     alpha: float,
+    relaxation: float,
     tolerance: float,
     floor: float,
     keep: int,
@@ -85,8 +92,6 @@ def _push_from(
     for source in sources:
         entries += indptr[source + 1] - indptr[source]
     on_entries, pairs, values = np.empty(entries), np.empty((1024, 2), np.int32), np.empty(1024)
-    # Over-relaxation about halves the pushes, and the bound needs only that residuals end up small.
-    relaxation = 2 / (1 + math.sqrt(1 - (0.9 * (1 - alpha)) ** 2))
     for source in sources:
         limit = tolerance / degrees[source]
         queue[0] = touched[0] = source
