@@ -16,12 +16,15 @@ from fosr_cli.parallel import spread
 HUB, OTHER, TRIANGLES, SQUARE_NODES, MOST_SQUARES = range(5)
 SCRATCH_ROWS = 8
 BLOCK = 50_000
+# A list of at least this many places, and one in `SPARSEST_MASK` of a hub's, is kept as a mask, which vectorises.
+SHORTEST_MASKED, SPARSEST_MASK = 8, 16
+MASK_STEP = 32  # Masks fill whole vectors.
 
 
 def edge_table(graph: Graph) -> tuple[Array, Array]:
     """Return a row of counts and the curvature for each of the graph's `pairs`."""
     table, curvatures = np.zeros((graph.num_edges, 5), np.int32), np.empty(graph.num_edges)
-    table[:, :2] = graph.pairs
+    table[:, HUB], table[:, OTHER] = graph.pairs.T
     degrees = np.diff(graph.indptr)
     run = _count_block.sized(20 * float(np.square(degrees, dtype=float).sum()))
     edges = np.arange(graph.num_edges, dtype=np.int32)
@@ -31,7 +34,7 @@ def edge_table(graph: Graph) -> tuple[Array, Array]:
 
     def count(block: Array) -> tuple[Array, Array, Array]:
         rows, values = table[block], np.empty(len(block))
-        run(graph.indptr, graph.indices, rows, values, empty_scratch(graph.num_nodes))
+        run(graph.indptr, graph.indices.view(np.uint32), rows, values, empty_scratch(graph.num_nodes))
         return block, rows, values
 
     blocks = [edges[start : start + BLOCK] for start in range(0, len(edges), BLOCK)]
@@ -44,7 +47,7 @@ def edge_table(graph: Graph) -> tuple[Array, Array]:
 
 def empty_scratch(num_nodes: int) -> Array:
     """Return working rows for `recount`, which leaves them ready for the next call."""
-    return np.zeros((SCRATCH_ROWS, num_nodes + 1), np.int32)
+    return np.zeros((SCRATCH_ROWS, num_nodes + MASK_STEP), np.uint32)
 
 
 @kernel
@@ -83,7 +86,7 @@ def seek(indptr: Array, indices: Array, node: int, neighbour: int) -> int:
 
 @kernel
 def common_entries(indptr: Array, indices: Array, node: int, centre: int, marks: Array, out: Array) -> int:
-    """List the entries of a node's row that lead to the marked neighbours of `centre`, and count them."""
+    """List the entries of a node's row that lead to marked nodes, all next to `centre`, and count them."""
     count = 0
     if indptr[node + 1] - indptr[node] <= 16 * int(indptr[centre + 1] - indptr[centre]):
         for entry in range(indptr[node], indptr[node + 1]):
@@ -92,10 +95,29 @@ def common_entries(indptr: Array, indices: Array, node: int, centre: int, marks:
     else:  # A much larger row is searched, not read.
         for own in range(indptr[centre], indptr[centre + 1]):
             entry = seek(indptr, indices, node, indices[own])
-            if entry < indptr[node + 1] and indices[entry] == indices[own]:
+            if entry < indptr[node + 1] and indices[entry] == indices[own] and marks[indices[own]]:
                 out[count] = entry
                 count += 1
     return count
+
+
+@kernel
+def _to_mask(row: Array, count: int) -> int:
+    """Turn the `count` ascending places that begin a row into ones at those places, and return its length."""
+    for at in range(len(row) - 1, -1, -1):
+        listed = 1 if count and row[count - 1] == at else 0
+        row[at], count = listed, count - listed
+    return len(row)
+
+
+@kernel
+def _add_mask(mask: Array, triangle: Array, squares: Array) -> int:
+    """Add a mask to `squares`, and count its places that are on no triangle."""
+    through = np.int32(0)
+    for at in range(len(mask)):
+        squares[at] += mask[at]
+        through = np.int32(through + (mask[at] & ~triangle[at]))
+    return int(through)
 
 
 @kernel
@@ -113,7 +135,7 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
     cached, triangle, squares, touched = scratch[4], scratch[5], scratch[6], scratch[7]
     following = np.empty(len(edges), np.int32)
     # For each node two steps from the hub, the places in the hub's row of their common neighbours.
-    pool = np.empty(int(indptr[len(indptr) - 1]) + 2, np.int32)
+    pool = np.empty(SPARSEST_MASK * int(indptr[len(indptr) - 1]) + 2, np.uint32)
     for slot in range(len(edges)):
         i, j = table[edges[slot], HUB], table[edges[slot], OTHER]
         if indptr[i + 1] - indptr[i] < indptr[j + 1] - indptr[j]:
@@ -127,11 +149,11 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
             continue
         for entry in range(indptr[i], indptr[i + 1]):
             place[indices[entry]] = entry - indptr[i] + 1
-        used, num_cached = 1, 0
+        used, num_cached, width = 1, 0, (int(indptr[i + 1] - indptr[i]) // MASK_STEP + 1) * MASK_STEP
         while slot:
             edge, slot = edges[slot - 1], following[slot - 1]
             j = table[edge, OTHER]
-            triangles = nodes = most = num_touched = 0
+            triangles = nodes = most = num_touched = masks = 0
             for entry in range(indptr[j], indptr[j + 1]):
                 triangle[place[indices[entry]]] = 1
                 triangles += 1 if place[indices[entry]] else 0
@@ -144,22 +166,27 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
                     found = common_entries(indptr, indices, far, i, place, pool[used:])
                     for at in range(used, used + found):
                         pool[at] = place[indices[pool[at]]]
+                    if found >= SHORTEST_MASKED and SPARSEST_MASK * found >= width:
+                        found = _to_mask(pool[used : used + width], found)
                     cached_from[far], cached_to[far], cached[num_cached] = used, used + found, far
                     used += found
                     num_cached += 1
                 through = 0
-                for at in range(cached_from[far], cached_to[far]):
-                    near = pool[at]
-                    through += 1 - triangle[near]
-                    touched[num_touched] = near
-                    num_touched += 0 if squares[near] else 1
-                    squares[near] += 1
+                if cached_to[far] - cached_from[far] == width:
+                    through, masks = _add_mask(pool[cached_from[far] : cached_to[far]], triangle, squares), masks + 1
+                else:
+                    for at in range(cached_from[far], cached_to[far]):
+                        near = pool[at]
+                        through += 1 - triangle[near]
+                        touched[num_touched] = near
+                        num_touched += 0 if squares[near] else 1
+                        squares[near] += 1
                 nodes, most = nodes + min(through, 1), max(most, through)
-            for at in range(num_touched):
-                near = touched[at]
-                if not triangle[near]:
-                    nodes, most = nodes + 1, max(most, squares[near])
-                squares[near] = 0
+            for at in range(width if masks else num_touched):
+                place_at = at if masks else touched[at]
+                through = squares[place_at] * (1 - triangle[place_at])
+                nodes, most = nodes + min(through, 1), max(most, through)
+                squares[place_at] = 0
             for entry in range(indptr[j], indptr[j + 1]):
                 triangle[place[indices[entry]]] = 0
             triangle[place[j]] = 0

@@ -53,6 +53,17 @@ def test_curvature_matches_brute_force(seed, monkeypatch, interpreted):
     assert curvature(graph, jobs=1 + seed % 3).to_dict() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_dense_graphs_match_brute_force(seed, interpreted):
+    """Common neighbours are kept as masks here, and as lists around the sparse fringe."""
+    if seed == 0:
+        interpreted()
+    graph = nx.gnm_random_graph(90, 120, seed=seed)
+    graph.add_edges_from(nx.gnp_random_graph(30 + 6 * seed, 0.55, seed=seed).edges)
+    expected = {(u, v): oracles.ricci(graph, u, v) for u, v in map(sorted, graph.edges)}
+    assert curvature(graph).to_dict() == pytest.approx(expected)
+
+
 def test_per_row_follows_an_edge_index():
     assert curvature([[0, 1, 2, 1, 1], [1, 2, 0, 0, 1]]).per_row.tolist() == [1.5, 1.5, 1.5, 1.5, 0]
 
@@ -65,7 +76,8 @@ def test_curvatures_stay_equal_to_a_full_recomputation(seed, interpreted):
     flow, draws = Flow(graph, np.minimum(graph.member_room, 10)), np.random.default_rng(seed).random(20)
     for turn in range(10):
         flow.advance(turn, turn + 1, draws, 2.0, (np.inf, -0.5, 0.3)[seed % 3])
-        pairs, values = flow.edges()
+        present = np.flatnonzero(~np.isnan(flow._curvatures))
+        pairs, values = flow._pairs(present), flow._curvatures[present]
         current = nx.Graph(pairs.tolist())
         assert current.number_of_edges() == len(pairs)
         assert values == pytest.approx([oracles.ricci(current, u, v) for u, v in pairs.tolist()])

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from fosr_cli import progress
-from fosr_cli.arrays import Array, locate, pair_keys, unpack
+from fosr_cli.arrays import Array
 from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.base import Method, Parameter
 from fosr_cli.methods.sdrf.flow import Flow
@@ -24,9 +22,7 @@ def run(graph: Graph, budgets: Array, seed: int, tau: float, remove_above: float
         for first in range(0, most, per_call):
             flow.advance(first, first + per_call, draws, tau, math.inf if remove_above is None else remove_above)
             task.done = first + per_call
-    # An edge that was added and then removed, or the reverse, is no change.
-    before, after = pair_keys(graph.pairs), pair_keys(flow.edges()[0])
-    return Edit(unpack(after[locate(before, after) < 0]), unpack(before[locate(np.sort(after), before) < 0]))
+    return flow.edit()
 
 
 METHOD = Method(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array, arc_keys, offsets, owners
+from fosr_cli.arrays import Array, offsets, pair_keys, unpack
 from fosr_cli.compiled import kernel
 from fosr_cli.forman import (
     HUB,
@@ -19,7 +19,7 @@ from fosr_cli.forman import (
     ricci_of,
     seek,
 )
-from fosr_cli.graph import Graph
+from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.sdrf.candidates import draw_support, links_between, mark_places
 
 
@@ -32,26 +32,16 @@ class Flow:
     def __init__(self, graph: Graph, budgets: Array) -> None:
         self._ptr, self._budgets = graph.ptr, budgets
         self._edge_ptr = offsets(graph.member_edges + budgets)
-        edge_member = np.repeat(np.arange(len(budgets)), graph.member_edges)
-        entry_member = np.repeat(edge_member, 2)
-        slack, first_edge = offsets(budgets), graph.indptr[graph.ptr] // 2
-        table, curvatures = edge_table(graph)
-        table[:, :2] -= graph.ptr[edge_member, None]
-        rows = np.arange(graph.num_edges) + slack[edge_member]
-        self._table = np.zeros((self._edge_ptr[-1], 5), np.int32)
-        self._curvatures = np.full(self._edge_ptr[-1], np.nan)
-        self._table[rows], self._curvatures[rows] = table, curvatures
-        edge_of_entry = np.empty(len(graph.indices), np.int32)
-        edge_of_entry[graph.forward] = np.arange(graph.num_edges)
-        edge_of_entry[~graph.forward] = np.argsort(arc_keys(graph.pairs[:, 1], graph.pairs[:, 0]))
-        entries = np.arange(len(graph.indices)) + 2 * slack[entry_member]
-        self._indices, self._edge_of = np.zeros((2, 2 * self._edge_ptr[-1]), np.int32)
-        self._indices[entries] = graph.indices - graph.ptr[entry_member]
-        self._edge_of[entries] = edge_of_entry - first_edge[entry_member]
-        member = np.repeat(np.arange(len(budgets)), graph.member_nodes + 1)
-        self._indptr = (graph.indptr[np.arange(len(member)) - member] - 2 * first_edge[member]).astype(np.int32)
+        rows = int(self._edge_ptr[-1])
+        self._indptr = np.empty(graph.num_nodes + len(budgets), np.int32)
+        self._indices, self._edge_of = np.zeros((2, 2 * rows), np.uint32)
+        self._table, self._curvatures = np.zeros((rows, 5), np.int32), np.full(rows, np.nan)
+        _lay_out.sized(20 * graph.num_edges + graph.num_nodes)(
+            *(graph.indptr, graph.indices, *edge_table(graph), self._ptr, self._edge_ptr),
+            *(self._indptr, self._indices, self._edge_of, self._table, self._curvatures),
+        )
         largest = int(graph.member_nodes.max())
-        self._scratch, self._places = empty_scratch(largest), np.zeros((2, largest), np.int32)
+        self._scratch, self._places = empty_scratch(largest), np.zeros((3, largest), np.int32)
         self._run = _run_rounds.sized(int(budgets.max()) * (20 * len(graph.indices) + 2000 * len(budgets)))
 
     def advance(self, first_round: int, last_round: int, draws: Array, tau: float, remove_above: float) -> None:
@@ -62,10 +52,52 @@ class Flow:
             *(first_round, last_round, draws, tau, remove_above),
         )
 
-    def edges(self) -> tuple[Array, Array]:
-        """Return the present edges, each member's added ones last and in order, and their curvatures."""
-        present = ~np.isnan(self._curvatures)
-        return (self._table[:, :2] + self._ptr[owners(self._edge_ptr), None])[present], self._curvatures[present]
+    def edit(self) -> Edit:
+        spare = np.repeat(self._edge_ptr[1:] - self._budgets.cumsum(), self._budgets) + np.arange(self._budgets.sum())
+        absent = np.isnan(self._curvatures)
+        added = pair_keys(self._pairs(spare[~absent[spare]]))
+        absent[spare] = False
+        removed = pair_keys(self._pairs(np.flatnonzero(absent)))
+        # An edge that was removed and then added again is no change.
+        return Edit(unpack(added[~np.isin(added, removed)]), unpack(removed[~np.isin(removed, added)]))
+
+    def _pairs(self, rows: Array) -> Array:
+        return self._table[rows, :2] + self._ptr[np.searchsorted(self._edge_ptr, rows, "right") - 1, None]
+
+
+@kernel
+def _lay_out(
+    indptr: Array,
+    indices: Array,
+    table: Array,
+    curvatures: Array,
+    ptr: Array,
+    edge_ptr: Array,
+    all_indptr: Array,
+    all_indices: Array,
+    all_edge_of: Array,
+    all_table: Array,
+    all_curvatures: Array,
+) -> None:
+    """Copy each member to its stretch, with nodes, entries and edges counted from 0."""
+    unlinked = np.empty(len(indptr), np.int32)  # Each row's first entry that does not know its edge yet.
+    for u in range(len(indptr)):
+        unlinked[u] = indptr[u]
+    for member in range(len(ptr) - 1):
+        first, start, count = ptr[member], int(indptr[ptr[member]]), 0
+        shift = 2 * edge_ptr[member] - start
+        for u in range(first, ptr[member + 1] + 1):
+            all_indptr[u + member] = indptr[u] - start
+        for u in range(first, ptr[member + 1]):
+            for entry in range(unlinked[u], indptr[u + 1]):
+                v, edge, row = indices[entry], start // 2 + count, edge_ptr[member] + count
+                all_indices[entry + shift], all_indices[unlinked[v] + shift] = v - first, u - first
+                all_edge_of[entry + shift] = all_edge_of[unlinked[v] + shift] = count
+                for column in range(5):
+                    all_table[row, column] = table[edge, column] - (first if column <= OTHER else 0)
+                all_curvatures[row] = curvatures[edge]
+                unlinked[v] += 1
+                count += 1
 
 
 @kernel
@@ -156,15 +188,15 @@ def _toggle(
     links = links_between(indptr, indices, i, j, places)
     size = int(indptr[i + 1] - indptr[i]) + int(indptr[j + 1] - indptr[j])
     on_cycle, stale, count = np.zeros(size + 1, np.int32), np.empty(len(links) + size, np.int32), 0
-    found = np.empty(size + 1, np.int32)
+    found = np.empty(2 * size + 1, np.int32)
     for link in range(len(links)):
         on_cycle[places[0, links[link, 0]]] = on_cycle[places[1, links[link, 1]]] = 1
         a, b, opposite = links[link, 0], links[link, 1], edge_of[links[link, 2]]
         if places[1, a] or places[0, b]:  # With a diagonal, this 4-cycle never counted.
             continue
         # The opposite edge gains or loses this one cycle, so only its counts at i and j change.
-        at_i = _cycles_through(indptr, indices, a, b, i, places[0], found)
-        at_j = _cycles_through(indptr, indices, b, a, j, places[1], found)
+        at_i = _cycles_through(indptr, indices, a, b, i, places[0], places[2], found)
+        at_j = _cycles_through(indptr, indices, b, a, j, places[1], places[2], found)
         if not adding and max(at_i, at_j) + 1 == table[opposite, MOST_SQUARES]:
             stale[count] = opposite
             count += 1
@@ -188,18 +220,17 @@ def _toggle(
 
 
 @kernel
-def _cycles_through(indptr: Array, indices: Array, a: int, b: int, node: int, marks: Array, found: Array) -> int:
+def _cycles_through(
+    indptr: Array, indices: Array, a: int, b: int, node: int, marks: Array, spare: Array, found: Array
+) -> int:
     """Count the 4-cycles without a diagonal on the edge ab through a node next to a, whose neighbours are marked."""
-    cycles, entry, stop = 0, int(indptr[a]), int(indptr[a + 1])
     common = common_entries(indptr, indices, b, node, marks, found)
     for at in range(common):
-        far = indices[found[at]]
-        if stop - indptr[a] > 16 * common:
-            entry = seek(indptr, indices, a, far)
-        while entry < stop and indices[entry] < far:
-            entry += 1
-        cycles += 0 if far == a or (entry < stop and indices[entry] == far) else 1
-    return cycles
+        spare[indices[found[at]]] = 1
+    diagonals = common_entries(indptr, indices, a, node, spare, found[common:])
+    for at in range(common):
+        spare[indices[found[at]]] = 0
+    return common - diagonals - 1  # One common neighbour of b and the node is a itself.
 
 
 @kernel
