@@ -25,7 +25,7 @@ RINGS = SAMPLES / "rings"
 def test_each_layer_equals_pytorch_geometrics_own_in_value_and_gradient(name):
     task, members = tasks.from_document(read(RINGS)), np.array([17, 2, 9])
     added = Graph.from_pairs(task.graph.ptr, plan_edit(task.graph, Settings.of("fosr", {"k": 3})).added)
-    batch = Batcher(task, LAYERS[name].channels(task.graph.adjacency(), added.adjacency()), "cpu").take(members)
+    batch = Batcher(task, LAYERS[name].matrices(task.graph.adjacency(), added.adjacency()), "cpu").take(members)
     nodes = np.concatenate([np.arange(*task.graph.ptr[member : member + 2]) for member in members])
     parts = [
         torch.tensor(np.array(graph.adjacency()[nodes][:, nodes].nonzero())).long() for graph in (task.graph, added)
@@ -40,7 +40,7 @@ def test_each_layer_equals_pytorch_geometrics_own_in_value_and_gradient(name):
         expected = layer.own(x) + sum(conv(x, part) for conv, part in zip(layer.convs, parts))
     else:
         expected = layer.conv(x, edge_index, *[edge_type] * (name == "r-gcn"))
-    found = layer(batch.gather(x))
+    found = layer(x, batch.operators)
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(
         *(torch.autograd.grad(out.square().sum(), x)[0] for out in (found, expected)), atol=1e-4, rtol=1e-4

@@ -1,10 +1,9 @@
-"""Mini-batches cut from one sparse operator over the whole dataset.
+"""Mini-batches cut from sparse operators over the whole dataset.
 
 PyTorch Geometric collates graphs and normalises their edges anew for every batch and layer. Here that
-is done once, and a layer's message passing is one sparse product.
+is done once, and a layer's message passing is one sparse product for each relation.
 """
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,30 +14,43 @@ from fosr_cli.arrays import Array, offsets, owners
 from fosr_cli.gnn.tasks import Task
 
 
-class Batch(NamedTuple):
-    features: torch.Tensor
-    labels: torch.Tensor
-    operator: torch.Tensor  # Row `channels * v + c` gathers channel c of node v.
-    transposed: torch.Tensor
-    readout: torch.Tensor  # Each node's share in its graph's prediction.
-    member: torch.Tensor
+class Operator(NamedTuple):
+    """A CSR matrix with a symmetric pattern, and the values of its transpose."""
 
-    def gather(self, hidden: torch.Tensor) -> torch.Tensor:
-        """Return the messages as (nodes, channels, width)."""
-        return _Product.apply(hidden, self.operator, self.transposed).view(len(hidden), -1, hidden.shape[1])
+    indptr: torch.Tensor
+    indices: torch.Tensor
+    values: torch.Tensor
+    transposed: torch.Tensor
+
+    def __call__(self, hidden: torch.Tensor) -> torch.Tensor:
+        return _Product.apply(hidden, self)
+
+    def product(self, values: torch.Tensor, dense: torch.Tensor) -> torch.Tensor:
+        # Three times as fast as torch's sparse product on a CPU.
+        return torch.nn.functional.embedding_bag(
+            self.indices, dense, self.indptr, mode="sum", per_sample_weights=values, include_last_offset=True
+        )
 
 
 class _Product(torch.autograd.Function):
     """A sparse product whose gradient uses a ready transpose; torch would sort one out at every step."""
 
     @staticmethod
-    def forward(context: Any, dense: torch.Tensor, matrix: torch.Tensor, transposed: torch.Tensor) -> torch.Tensor:
-        context.transposed = transposed
-        return matrix @ dense
+    def forward(context: Any, dense: torch.Tensor, operator: Operator) -> torch.Tensor:
+        context.operator = operator
+        return operator.product(operator.values, dense.detach())
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None, None]:
-        return context.transposed @ gradient.contiguous(), None, None
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:
+        return context.operator.product(context.operator.transposed, gradient.contiguous()), None
+
+
+class Batch(NamedTuple):
+    features: torch.Tensor
+    labels: torch.Tensor
+    operators: list[Operator]
+    readout: torch.Tensor  # Each node's share in its graph's prediction.
+    member: torch.Tensor
 
 
 def _spans(starts: Array, sizes: Array) -> Array:
@@ -48,39 +60,37 @@ def _spans(starts: Array, sizes: Array) -> Array:
 
 
 class Batcher:
-    def __init__(self, task: Task, channels: list[Any], device: str) -> None:
-        self._task, self._device, self._channels = task, device, len(channels)
-        n, sizes = task.graph.num_nodes, task.graph.member_nodes
-        interleaved = np.arange(n * len(channels)).reshape(-1, n).T.ravel()
-        self._operator = sparse.vstack(channels, "csr", np.float32)[interleaved]
-        self._transposed = self._operator.T.tocsr()
+    def __init__(self, task: Task, matrices: list[Any], device: str) -> None:
+        self._task, self._device = task, device
+        self._matrices = [
+            [sparse.csr_array(own, dtype=np.float32).sorted_indices() for own in (matrix, matrix.T)]
+            for matrix in matrices
+        ]
+        sizes = task.graph.member_nodes
         self._readout = np.repeat(1 / sizes, sizes).astype(np.float32)
         if task.read_last_node:
-            self._readout = np.isin(np.arange(n), task.graph.ptr[1:] - 1).astype(np.float32)
+            self._readout = np.isin(np.arange(task.graph.num_nodes), task.graph.ptr[1:] - 1).astype(np.float32)
 
     def take(self, members: Array) -> Batch:
-        task, channels = self._task, self._channels
+        task = self._task
         starts, sizes = task.graph.ptr[members], task.graph.member_nodes[members]
-        nodes = _spans(starts, sizes)
+        nodes, packed = _spans(starts, sizes), offsets(sizes)
+
+        def diagonal_blocks(matrix: Any, transposed: Any) -> Operator:
+            first = matrix.indptr[starts]
+            counts = matrix.indptr[starts + sizes] - first
+            entries = _spans(first, counts)
+            indptr = offsets(matrix.indptr[nodes + 1] - matrix.indptr[nodes])
+            indices = matrix.indices[entries] + np.repeat(packed[:-1] - starts, counts)
+            return Operator(*map(self._tensor, (indptr, indices, matrix.data[entries], transposed.data[entries])))
+
         return Batch(
             self._tensor(task.features[nodes]),
             self._tensor(task.labels[members]),
-            self._blocks(self._operator, starts, sizes, channels, 1),
-            self._blocks(self._transposed, starts, sizes, 1, channels),
+            [diagonal_blocks(*pair) for pair in self._matrices],
             self._tensor(self._readout[nodes, None]),
-            self._tensor(owners(offsets(sizes)).astype(np.int64)),
+            self._tensor(owners(packed).astype(np.int64)),
         )
-
-    def _blocks(self, matrix: Any, starts: Array, sizes: Array, tall: int, wide: int) -> torch.Tensor:
-        """Cut out the members' diagonal blocks, which have `tall` rows and `wide` columns for each node."""
-        first, packed = matrix.indptr[tall * starts], offsets(sizes)
-        counts = matrix.indptr[tall * (starts + sizes)] - first
-        rows, entries = _spans(tall * starts, tall * sizes), _spans(first, counts)
-        indptr = offsets(matrix.indptr[rows + 1] - matrix.indptr[rows]).astype(np.int32)
-        indices = (matrix.indices[entries] + np.repeat(wide * (packed[:-1] - starts), counts)).astype(np.int32)
-        with warnings.catch_warnings(action="ignore"):  # Torch calls sparse CSR a beta.
-            parts = map(self._tensor, (indptr, indices, matrix.data[entries]))
-            return torch.sparse_csr_tensor(*parts, (tall * packed[-1], wide * packed[-1]), check_invariants=False)
 
     def _tensor(self, values: Array) -> torch.Tensor:
         return torch.from_numpy(values).to(self._device)

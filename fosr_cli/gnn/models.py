@@ -1,4 +1,4 @@
-"""The FoSR paper's networks: PyTorch Geometric's layers, fed with messages that are already gathered."""
+"""The FoSR paper's networks: PyTorch Geometric's layers, with their messages gathered by prepared operators."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import nn
 from torch_geometric.nn import GCNConv, GINConv, RGCNConv
 
-from fosr_cli.gnn.batches import Batch
+from fosr_cli.gnn.batches import Batch, Operator
 
 RELATIONS = 2
 
@@ -27,12 +27,12 @@ class Gcn(nn.Module):
         self.conv = GCNConv(inputs, outputs)
 
     @staticmethod
-    def channels(original: Any, added: Any) -> list[Any]:
+    def matrices(original: Any, added: Any) -> list[Any]:
         looped = original + added + _identity(original)
         return [_rows_scaled(looped, 0.5) @ looped @ _rows_scaled(looped, 0.5)]
 
-    def forward(self, messages: torch.Tensor) -> torch.Tensor:
-        return nn.functional.linear(messages.flatten(1), self.conv.lin.weight, self.conv.bias)
+    def forward(self, hidden: torch.Tensor, operators: list[Operator]) -> torch.Tensor:
+        return nn.functional.linear(operators[0](hidden), self.conv.lin.weight, self.conv.bias)
 
 
 class RGcn(nn.Module):
@@ -41,18 +41,19 @@ class RGcn(nn.Module):
         self.conv = RGCNConv(inputs, outputs, RELATIONS)
 
     @staticmethod
-    def channels(original: Any, added: Any) -> list[Any]:
-        return [_identity(original), *(_rows_scaled(matrix, 1) @ matrix for matrix in (original, added))]
+    def matrices(original: Any, added: Any) -> list[Any]:
+        return [_rows_scaled(matrix, 1) @ matrix for matrix in (original, added)]
 
-    def forward(self, messages: torch.Tensor) -> torch.Tensor:
-        weights = torch.cat((self.conv.root, self.conv.weight.flatten(0, 1)))
-        return torch.addmm(self.conv.bias, messages.flatten(1), weights)
+    def forward(self, hidden: torch.Tensor, operators: list[Operator]) -> torch.Tensor:
+        total = torch.addmm(self.conv.bias, hidden, self.conv.root)
+        for gather, weights in zip(operators, self.conv.weight):
+            total.addmm_(gather(hidden), weights)
+        return total
 
 
 def _gin_conv(inputs: int, outputs: int) -> GINConv:
-    return GINConv(
-        nn.Sequential(nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.ReLU(True), nn.Linear(outputs, outputs))
-    )
+    first = nn.Linear(inputs, outputs, bias=False)  # Batch normalisation would cancel a bias.
+    return GINConv(nn.Sequential(first, nn.BatchNorm1d(outputs), nn.ReLU(True), nn.Linear(outputs, outputs)))
 
 
 class Gin(nn.Module):
@@ -61,11 +62,11 @@ class Gin(nn.Module):
         self.conv = _gin_conv(inputs, outputs)
 
     @staticmethod
-    def channels(original: Any, added: Any) -> list[Any]:
+    def matrices(original: Any, added: Any) -> list[Any]:
         return [original + added + _identity(original)]
 
-    def forward(self, messages: torch.Tensor) -> torch.Tensor:
-        return self.conv.nn(messages.flatten(1))
+    def forward(self, hidden: torch.Tensor, operators: list[Operator]) -> torch.Tensor:
+        return self.conv.nn(operators[0](hidden))
 
 
 class RGin(nn.Module):
@@ -77,12 +78,17 @@ class RGin(nn.Module):
         self.convs = nn.ModuleList(_gin_conv(inputs, outputs) for _ in range(RELATIONS))
 
     @staticmethod
-    def channels(original: Any, added: Any) -> list[Any]:
-        return [_identity(original), original + _identity(original), added + _identity(original)]
+    def matrices(original: Any, added: Any) -> list[Any]:
+        return [original + _identity(original), added + _identity(original)]
 
-    def forward(self, messages: torch.Tensor) -> torch.Tensor:
-        own, original, added = messages.unbind(1)
-        return self.own(own) + self.convs[0].nn(original) + self.convs[1].nn(added)
+    def forward(self, hidden: torch.Tensor, operators: list[Operator]) -> torch.Tensor:
+        # The layers' last linear maps write straight into the sum.
+        bias = sum((conv.nn[-1].bias for conv in self.convs), self.own.bias)
+        total = nn.functional.linear(hidden, self.own.weight, bias)
+        for gather, conv in zip(operators, self.convs):
+            first, normalise, relu, last = conv.nn
+            total.addmm_(relu(normalise(first(gather(hidden)))), last.weight.T)
+        return total
 
 
 LAYERS: dict[str, Any] = {"gcn": Gcn, "gin": Gin, "r-gcn": RGcn, "r-gin": RGin}
@@ -100,8 +106,8 @@ class Network(nn.Module):
         """Return each graph's class scores, and the last hidden layer."""
         hidden = batch.features
         for layer in self.layers[:-1]:
-            hidden = self._dropout(layer(batch.gather(hidden)).relu_())
-        scores = self.layers[-1](batch.gather(hidden)) * batch.readout
+            hidden = self._dropout(layer(hidden, batch.operators).relu_())
+        scores = self.layers[-1](hidden, batch.operators) * batch.readout
         return scores.new_zeros(len(batch.labels), scores.shape[1]).index_add_(0, batch.member, scores), hidden
 
     def _dropout(self, hidden: torch.Tensor) -> torch.Tensor:

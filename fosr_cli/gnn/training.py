@@ -52,14 +52,14 @@ def run_trial(task: Task, edit: Edit, layer: str, training: Training, seed: int)
 def _train(task: Task, edit: Edit, layer: str, training: Training, seed: int) -> Trial:
     graph, random = task.graph, np.random.default_rng([seed, 1])
     original, added = graph.edited(Edit(removed=edit.removed)), Graph.from_pairs(graph.ptr, edit.added)
-    batcher = Batcher(task, LAYERS[layer].channels(original.adjacency(), added.adjacency()), training.device)
+    batcher = Batcher(task, LAYERS[layer].matrices(original.adjacency(), added.adjacency()), training.device)
     train, validation, test = split(graph.num_members, seed)
     validation_batches = [batcher.take(members) for members in _pieces(validation, EVALUATION_BATCH)]
     torch.manual_seed(seed)
     widths = [task.features.shape[1], *[training.width] * training.depth, int(task.labels.max()) + 1]
     dropout = task.dropout if training.dropout is None else training.dropout
     network = Network(layer, widths, dropout, seed).to(training.device)
-    optimiser = torch.optim.Adam(network.parameters(), training.learning_rate, fused=True)
+    optimiser = torch.optim.Adam([_as_one_parameter(network)], training.learning_rate, fused=True)
     scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser)
     best, best_epoch, best_state, epoch = (-1.0, 0.0), 0, {}, 0
     while epoch < training.epochs and epoch - best_epoch < training.patience:
@@ -69,7 +69,7 @@ def _train(task: Task, edit: Edit, layer: str, training: Training, seed: int) ->
         for members in _pieces(random.permutation(train), training.batch_size):
             batch = batcher.take(members)
             if len(batch.features) > 1:  # Batch normalisation needs two nodes.
-                optimiser.zero_grad()
+                optimiser.zero_grad(set_to_none=False)
                 loss = torch.nn.functional.cross_entropy(network(batch)[0], batch.labels)
                 loss.backward()
                 optimiser.step()
@@ -88,6 +88,17 @@ def _train(task: Task, edit: Edit, layer: str, training: Training, seed: int) ->
     per_graph = torch.cat(hidden).cpu().split(graph.member_nodes[test].tolist())
     energies = [dirichlet_energies(rewired.member(index), own.numpy())[0, 0] for index, own in zip(test, per_graph)]
     return Trial(accuracy, best[0], float(np.nan_to_num(np.mean(energies))), epoch)
+
+
+def _as_one_parameter(network: Network) -> torch.Tensor:
+    """Make all parameters and gradients views of one vector, which spares the optimiser a loop over them."""
+    parameters = list(network.parameters())
+    vector = torch.nn.utils.parameters_to_vector(parameters).detach()
+    torch.nn.utils.vector_to_parameters(vector, parameters)
+    vector.grad = torch.zeros_like(vector)
+    for parameter, gradient in zip(parameters, vector.grad.split([own.numel() for own in parameters])):
+        parameter.grad = gradient.view_as(parameter)
+    return vector
 
 
 def _pieces(members: Array, size: int) -> list[Array]:
