@@ -1,5 +1,6 @@
 """What `fosr gap` shows a person."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -55,20 +56,24 @@ def unused_weights(documents: Sequence[Document], weight: str | None) -> list[st
 
 
 def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
+    folder = os.path.dirname(os.path.commonprefix([one.name for one in found]))
+    page.heading(count(len(found), "file"), f"in {folder}" * bool(folder))
+    named = [(one.name[len(folder) :].lstrip(os.sep), one) for one in found]
     page.table(
-        ("graph", "nodes", "edges", "components", "gap", "conductance", "best cut"),
+        ("graph", "nodes", "edges", "components", "gap"),
         (
-            (
-                one.name,
-                *(f"{number:,}" for number in (one.nodes, one.edges, one.components)),
-                strong(gap_figure(one.gap)),
-                interval(one.conductance),
-                figure(one.conductance.best_cut),
-            )
-            for one in found
+            (name, f"{one.nodes:,}", f"{one.edges:,}", f"{one.components:,}", strong(gap_figure(one.gap)))
+            for name, one in named
         ),
     )
-    page.say(GAP_MEANING, "dim")
+    page.table(
+        ("graph", "conductance", "best cut", "edge expansion"),
+        (
+            (name, interval(one.conductance), figure(one.conductance.best_cut), interval(one.edge_expansion))
+            for name, one in named
+        ),
+    )
+    page.say(f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut.", "dim")
 
 
 def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: Gaps) -> None:
