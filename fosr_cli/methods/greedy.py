@@ -15,7 +15,7 @@ from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos
 
 # The vector need only be good enough to pick the edge.
 LANCZOS_TOLERANCE = 0.02
-DAVIDSON_TOLERANCE = 0.03
+DAVIDSON_TOLERANCE = 0.05
 LANCZOS_STEPS = 400
 DAVIDSON_STEPS = 60
 # A kernel returns after about this much work, so that progress shows and Ctrl-C is heard.
@@ -129,7 +129,7 @@ def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Ru
     """Fill `added` from `start` on."""
     from fosr_cli.spectral.davidson import Davidson
 
-    solver = Davidson(graph.with_edges(added[:start]), seed, kept=6)
+    solver = Davidson(graph.with_edges(added[:start]), seed, tracking=True)
     indptr, indices, _ = kernel_arrays(graph)
     choose = _choose.sized(4 * graph.num_nodes * len(added))
     for slot in range(start, len(added)):

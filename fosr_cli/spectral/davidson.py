@@ -22,14 +22,17 @@ COMPILED_EDGES = 30_000
 
 
 class Davidson:
-    """The lowest eigenpairs of a connected graph. A restart keeps `kept` of them."""
+    """The lowest eigenpairs of a connected graph. `tracking` pays up front for many later solves."""
 
-    def __init__(self, graph: Graph, seed: int = 0, kept: int = 4, extra: int = 8) -> None:
+    def __init__(self, graph: Graph, seed: int = 0, tracking: bool = False) -> None:
+        kept, extra = 6 if tracking else 4, 8  # Vectors that survive a restart, and room for more.
         self.degrees = graph.degrees.copy()
         self.gap = np.inf
         self.vector = np.zeros(graph.num_nodes)
         self._random = np.random.default_rng(seed)
         self._kept = kept
+        # On a graph as thin as a road network, a finer factor costs little and saves almost half the steps.
+        self._samples = 3 if tracking and graph.num_edges < 2 * graph.num_nodes else 1
         self._basis = np.empty((kept + extra, graph.num_nodes))
         self._size = 0
         # The basis projected on D - A, on D, and on the degrees.
@@ -89,7 +92,7 @@ class Davidson:
     def _rebase(self, graph: Graph) -> None:
         self._graph, self._added = graph, self._added[:0]
         self._laplacian = (sparse.diags_array(graph.degrees) - graph.adjacency()).tocsr()
-        self._preconditioner = Preconditioner(self._laplacian, EDGES_PER_FACTOR)
+        self._preconditioner = Preconditioner(self._laplacian, EDGES_PER_FACTOR, self._samples)
         self._ends = np.ascontiguousarray(graph.pairs.T, np.uint32)
         self._weights = graph.pair_weights if graph.weighted else graph.weights
 

@@ -41,7 +41,7 @@ def follow(graph: Graph, added: Array, ceiling: float = 0.0) -> Iterator[Eigenpa
         return
     from fosr_cli.spectral.davidson import Davidson
 
-    solver = Davidson(graph, kept=6)
+    solver = Davidson(graph, tracking=True)
     for count in range(len(added) + 1):
         if count:
             solver.add_edge(*added[count - 1])

@@ -11,11 +11,12 @@ from fosr_cli.arrays import Array
 class Preconditioner:
     """An approximate Cholesky factor, with Woodbury's formula for up to `capacity` later edges.
 
-    Factorising costs as much as 50 solves, so a factor is worth keeping.
+    Factorising costs as much as 50 solves, so a factor is worth keeping. More `samples` of each edge
+    make it more accurate.
     """
 
-    def __init__(self, laplacian: Any, capacity: int) -> None:
-        self._factor = approx_chol.factorize(laplacian, approx_chol.Config(seed=0))
+    def __init__(self, laplacian: Any, capacity: int, samples: int = 1) -> None:
+        self._factor = approx_chol.factorize(laplacian, approx_chol.Config(seed=0, split=samples))
         self._potentials = np.empty((capacity, laplacian.shape[0]))
         self._ends = np.empty((capacity, 2), np.int64)
         self._count = 0
