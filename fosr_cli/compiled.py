@@ -67,7 +67,7 @@ def _numba_decorator() -> Callable[..., Any]:
     class Announcer(event.Listener):
         def on_start(self, started: Any) -> None:
             for announce in progress.on_compile:
-                announce()
+                announce(started.data["dispatcher"].stats.cache_path is not None)
 
         def on_end(self, ended: Any) -> None:
             pass

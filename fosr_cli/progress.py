@@ -17,7 +17,7 @@ class Task:
 
 # A context variable, so that worker threads stay silent and their parent speaks for them.
 _running: ContextVar[list[Task] | None] = ContextVar("running", default=None)
-on_compile: list[Callable[[], None]] = []
+on_compile: list[Callable[[bool], None]] = []  # Each is told whether the result can be cached.
 
 
 @contextmanager

@@ -83,6 +83,19 @@ def test_an_interrupt_leaves_the_target(target, number, status):
     assert (process.communicate(timeout=60)[1], process.returncode) == (b"", status)
 
 
+def test_an_interrupt_inside_the_compiler_waits_until_it_is_safe():
+    script = """
+import signal, time
+from fosr_cli.cli.main import _unwind
+signal.signal(signal.SIGTERM, _unwind)
+exec("signal.raise_signal(signal.SIGTERM); print('finished')", {"__name__": "llvmlite.binding", "signal": signal})
+for _ in range(600):
+    time.sleep(0.05)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (143, "finished\n", "")
+
+
 def test_the_output_may_be_the_input_and_keeps_its_mode_and_link(fosr):
     Path(shutil.copy(KARATE, "real.graphml")).chmod(0o640)
     Path("link.graphml").symlink_to("real.graphml")
@@ -115,4 +128,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     np.savez(tmp_path / "path.npz", edge_index=[np.arange(99_999), np.arange(1, 100_000)])
     nowhere = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), str(tmp_path / "path.npz"))
     result = run("gap", "path.npz", "--json", cwd=tmp_path, env=os.environ | nowhere)
-    assert (result.returncode, result.stderr) == (0, "Compiling for this machine; later runs skip this.\n")
+    assert result.returncode == 0
+    assert (
+        result.stderr == "Compiling for this machine; to keep the result, set NUMBA_CACHE_DIR to a writable folder.\n"
+    )

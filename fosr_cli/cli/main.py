@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from types import FrameType
 from typing import Any, NoReturn
 
 import click
@@ -76,9 +77,22 @@ def fosr() -> None:
     """
 
 
+def _unwind(number: int, frame: FrameType | None) -> None:
+    """Stop by an exception, which unlike dying removes temporary files."""
+    while frame is not None and not frame.f_globals.get("__name__", "").startswith("llvmlite"):
+        frame = frame.f_back
+    if frame is None:
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+    from threading import Timer
+
+    # Numba's bindings to LLVM would swallow the exception or crash on it, so try again soon.
+    Timer(0.01, signal.raise_signal, (number,)).start()
+
+
 def main() -> None:
     # Work is spread by --jobs alone. This also keeps results independent of the number of cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Unwinding, unlike dying, removes temporary files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _unwind)
     fosr(prog_name="fosr")

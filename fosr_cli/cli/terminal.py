@@ -17,9 +17,10 @@ DELAY_SECONDS = 0.8
 def showing_progress(quiet: bool = False) -> Iterator[None]:
     """Show the library's running tasks. Nothing else may print inside the block."""
 
-    def announce_compiling() -> None:
+    def announce_compiling(cached: bool) -> None:
         progress.on_compile.clear()
-        print("\r\x1b[K" * sys.stderr.isatty() + "Compiling for this machine; later runs skip this.", file=sys.stderr)
+        later = "later runs skip this" if cached else "to keep the result, set NUMBA_CACHE_DIR to a writable folder"
+        print("\r\x1b[K" * sys.stderr.isatty() + f"Compiling for this machine; {later}.", file=sys.stderr)
 
     progress.on_compile[:] = [] if quiet else [announce_compiling]
     with progress.watch() as tasks:
