@@ -34,7 +34,8 @@ class Arrays:
             try:
                 read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
                 shape, _, dtype = read(stream)
-            except (ValueError, TypeError, SyntaxError, tokenize.TokenError) as error:
+            # Python 3.13's tokenizer turns a null byte into a SystemError.
+            except (ValueError, TypeError, SyntaxError, SystemError, tokenize.TokenError) as error:
                 raise DataError(f"{member} is no valid array ({error})") from None
             stored = self._archive.getinfo(member).file_size - stream.tell()
         if min(shape, default=0) < 0 or (not dtype.hasobject and math.prod(shape) * dtype.itemsize > stored):
