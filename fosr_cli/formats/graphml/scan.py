@@ -26,7 +26,6 @@ class Member:
     attributes: dict[str, str]
     start: int
     first_node: int
-    first_edge: int
     stop: int = 0  # Where its end tag begins.
 
 
@@ -148,7 +147,7 @@ class Scan:
         if kind == "key" and tag == "default":
             return "default", owner
         if kind == "root" and tag == "graph":
-            self.members.append(Member(attributes, offset, len(self.ids), len(self.edge_starts)))
+            self.members.append(Member(attributes, offset, len(self.ids)))
             return "graph", len(self.members) - 1
         if tag == "graph" and kind in ("node", "edge", "graph", "nested"):
             self.groups.extend([owner] * (kind == "node"))
