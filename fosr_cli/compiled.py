@@ -73,4 +73,4 @@ def _numba_decorator() -> Callable[..., Any]:
             pass
 
     event.register("numba:compile", Announcer())
-    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)

@@ -1,5 +1,6 @@
 """The simple undirected graph that every method and diagnostic works on."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -62,8 +63,8 @@ class Graph:
         indptr = np.zeros(num_nodes + 1, np.int32)
         indices = np.empty(2 * len(pairs), np.int32)
         kept = np.empty(2 * len(weights))
-        sources, targets = pairs.T.astype(np.int32, order="C")
-        size = _sort_into_rows.sized(12 * len(pairs) + num_nodes)(sources, targets, weights, indptr, indices, kept)
+        ends = pairs.T.astype(np.int32, order="C")
+        size = _sort_into_rows.sized(12 * len(pairs) + num_nodes)(ends, weights, indptr, indices, kept)
         return cls(indptr, indices[:size], kept[:size], ptr)
 
     @property
@@ -94,6 +95,8 @@ class Graph:
     @property
     def member_room(self) -> Array:
         """How many non-edges each member has."""
+        if len(self.ptr) == 2:  # On one molecule, array arithmetic would cost as much as rewiring it.
+            return np.array([math.comb(self.num_nodes, 2) - self.num_edges])
         nodes = self.member_nodes
         return nodes * (nodes - 1) // 2 - self.member_edges
 
@@ -107,7 +110,7 @@ class Graph:
         """Weighted degrees, as floats."""
         if self.weighted:
             return np.bincount(self.rows, self.weights, self.num_nodes)
-        return np.subtract(self.indptr[1:], self.indptr[:-1], dtype=float)
+        return (self.indptr[1:] - self.indptr[:-1]).astype(float)
 
     @cached_property
     def forward(self) -> Array:
@@ -192,9 +195,9 @@ class Graph:
 
 
 @kernel
-def _sort_into_rows(sources: Array, targets: Array, weights: Array, indptr: Array, indices: Array, kept: Array) -> int:
+def _sort_into_rows(ends: Array, weights: Array, indptr: Array, indices: Array, kept: Array) -> int:
     """Fill CSR arrays by two counting sorts, and return the number of entries."""
-    num_nodes, weighted = len(indptr) - 1, len(weights) > 0
+    sources, targets, num_nodes, weighted = ends[0], ends[1], len(indptr) - 1, len(weights) > 0
     for i in range(len(sources)):
         if sources[i] != targets[i]:
             indptr[sources[i] + 1] += 1

@@ -13,7 +13,7 @@ from fosr_cli.arrays import Array, offsets
 from fosr_cli.errors import DataError, FosrError
 from fosr_cli.graph import UNWEIGHTED, Edit, Graph
 from fosr_cli.parallel import map_chunks
-from fosr_cli.patch import Relation, choose_relation_value, relation_column
+from fosr_cli.patch import choose_relation_value
 from fosr_cli.result import Result
 from fosr_cli.rewiring import plan_edit
 from fosr_cli.run import Run
@@ -72,12 +72,9 @@ def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
         except FosrError as error:
             culprit = tables[0].name if error.member is None else next(islice(_names(tables), error.member, None))
             raise type(error)(f"{culprit}: {error}") from None
-    results, start, relation = [], 0, None
+    results, start = [], 0
     for table, own in zip(tables, weights):
-        name = relation_column(table, settings.relation_name)
-        if relation is None or relation.name != name:
-            relation = Relation(name, value, bool(settings.relation_name))
-        results.append(Result(table, run, range(start, start := start + len(table.ptr) - 1), relation, own))
+        results.append(Result(table, run, range(start, start := start + len(table.ptr) - 1), value, own))
     return results
 
 

@@ -12,7 +12,7 @@ from fosr_cli.arrays import Array, offsets
 from fosr_cli.components import Components
 from fosr_cli.errors import OptionError
 from fosr_cli.graph import Edit
-from fosr_cli.patch import Patch, Relation, make_patch
+from fosr_cli.patch import Patch, Relation, make_patch, relation_column
 from fosr_cli.rewiring import scope
 from fosr_cli.run import Run
 from fosr_cli.settings import Settings
@@ -28,13 +28,18 @@ class Result:
     table: Table
     run: Run
     members: range  # The table's members within the run.
-    relation: Relation
+    relation_value: int
     weights: tuple[str, Array] | None  # The weight column, and each member's value for added edges.
     _patch: Patch | None = None
 
     @property
     def edit(self) -> Edit:
         return self.run.edit_of(self.members.start, self.members.stop)
+
+    @property
+    def relation(self) -> Relation:
+        chosen = self.run.settings.relation_name
+        return Relation(relation_column(self.table, chosen), self.relation_value, bool(chosen))
 
     @property
     def patch(self) -> Patch:
@@ -73,8 +78,9 @@ class Result:
         plain, run = self.table.plain_edge_index, self.run
         if plain is None or len(run.edit.removed):
             return self.table.edge_type(self.patch, self.relation.name)
-        types = np.zeros(plain.shape[1] + run.added_arcs(self.members.start).shape[1], np.int64)
-        types[plain.shape[1] :] = self.relation.value
+        old = plain.shape[1]
+        types = np.zeros(old + run.added_arcs(self.members.start).shape[1], np.int64)
+        types[old:].fill(self.relation_value)
         return types
 
     @property

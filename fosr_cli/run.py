@@ -53,7 +53,7 @@ class Run:
                 self._arcs = [both_ways(added).T]
             else:
                 local = added - np.repeat(self.graph.ptr[:-1], np.diff(self.added_ptr))[:, None]
-                arcs, starts = both_ways(local).T, (2 * self.added_ptr).tolist()
+                arcs, starts = both_ways(local).T.copy(), (2 * self.added_ptr).tolist()
                 self._arcs = [arcs[:, start:stop] for start, stop in zip(starts, starts[1:])]
         return self._arcs[member]
 
