@@ -7,6 +7,7 @@ from fosr_cli.compiled import kernel
 
 # An id of up to this many bytes is its own key, so looking it up costs one cache miss.
 PACKED_BYTES = 7
+LOW = 2**31 - 1
 
 
 def intern(data: bytes, starts: Array, stops: Array) -> tuple[Array, Array]:
@@ -26,36 +27,37 @@ def _intern(data: bytes, starts: Array, stops: Array, keys: Array, codes: Array,
     for cell in range(len(starts)):
         start, length, key = int(starts[cell]), int(stops[cell] - starts[cell]), 1
         for at in range(start, start + length):
-            key = key * 256 + data[at] if length <= PACKED_BYTES else (key * 251 + data[at]) & (2**54 - 1)
-        keys[cell] = key if length <= PACKED_BYTES else -1 - key
-    # Open addressing. A row is a key and its code.
+            key = key * 256 + data[at] if length <= PACKED_BYTES else (key * 251 + data[at]) & LOW
+        keys[cell] = key if length <= PACKED_BYTES else -(key << 31 | length)
+    # Open addressing. A row is a key, then where its id first stands and its code. A long id's key holds its length.
     table, count = np.zeros((1024, 2), np.int64), 0
     for cell in range(len(starts)):
         key = keys[cell]
         slot = _slot(key, len(table))
         while table[slot, 0]:
-            if table[slot, 0] == key and (key > 0 or _same(data, starts, stops, cell, firsts[table[slot, 1]])):
+            if table[slot, 0] == key and (key > 0 or _same(data, starts[cell], table[slot, 1] >> 31, -key & LOW)):
                 break
             slot = (slot + 1) & (len(table) - 1)
         if table[slot, 0]:
-            codes[cell] = table[slot, 1]
+            codes[cell] = table[slot, 1] & LOW
             continue
-        table[slot, 0], table[slot, 1], codes[cell], firsts[count] = key, count, count, cell
+        table[slot, 0], table[slot, 1] = key, np.int64(starts[cell]) << 31 | count
+        codes[cell], firsts[count] = count, cell
         count += 1
         if 3 * count > len(table):
-            table = np.zeros((2 * len(table), 2), np.int64)
-            for code in range(count):
-                slot = _slot(keys[firsts[code]], len(table))
-                while table[slot, 0]:
-                    slot = (slot + 1) & (len(table) - 1)
-                table[slot, 0], table[slot, 1] = keys[firsts[code]], code
+            old, table = table, np.zeros((2 * len(table), 2), np.int64)
+            for row in range(len(old)):
+                if old[row, 0]:
+                    slot = _slot(old[row, 0], len(table))
+                    while table[slot, 0]:
+                        slot = (slot + 1) & (len(table) - 1)
+                    table[slot, 0], table[slot, 1] = old[row, 0], old[row, 1]
     return count
 
 
 @kernel
-def _same(data: bytes, starts: Array, stops: Array, one: int, other: int) -> bool:
-    here, there, length = int(starts[one]), int(starts[other]), int(stops[one] - starts[one])
-    differences = 0 if stops[other] - there == length else 1
-    for place in range(0 if differences else length):
+def _same(data: bytes, here: int, there: int, length: int) -> bool:
+    differences = 0
+    for place in range(length):
         differences |= data[here + place] ^ data[there + place]
     return differences == 0

@@ -37,6 +37,18 @@ class Values:
     texts: list[str] = field(default_factory=list)
 
 
+class _Numbers(dict[str, int]):
+    """Gives an unseen id the next number, and lists it in `ids`."""
+
+    def __init__(self, ids: list[str]) -> None:
+        self._ids = ids
+
+    def __missing__(self, name: str) -> int:
+        self[name] = number = len(self._ids)
+        self._ids.append(name)
+        return number
+
+
 class Scan:
     def __init__(self, data: bytes) -> None:
         self.prefix = ""  # The namespace prefix of GraphML's own elements.
@@ -50,7 +62,7 @@ class Scan:
         self.edge_starts, self.edge_stops = array("i"), array("i")
         self.values: dict[str, dict[str, Values]] = {kind: defaultdict(Values) for kind in ("node", "edge", "graph")}
         self.others: dict[str, int] = defaultdict(int)  # Counts of what is kept but not understood.
-        self.parser = parser = expat.ParserCreate("utf-8")
+        self.parser = parser = expat.ParserCreate("utf-8", intern=None)
         parser.buffer_text = True
         parser.StartElementHandler = self._start_root
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
@@ -76,36 +88,32 @@ class Scan:
 
     def _install_handlers(self) -> None:
         # Closures over locals: these run for every element, and attribute look-ups would double their cost.
-        parser, ids, ends, values = self.parser, self.ids, self.ends, self.values
+        parser, ends, values = self.parser, self.ends, self.values
         edge_starts, edge_stops = self.edge_starts, self.edge_stops
         data_tag, edge_tag, node_tag, graph_tag = (self.prefix + name for name in ("data", "edge", "node", "graph"))
-        numbers: dict[str, int] = {}
+        numbers = _Numbers(self.ids)
         stack: list[tuple[str, Any]] = [("root", None)] * 2
         pieces: list[str] = []
-        parser.CharacterDataHandler = pieces.append
-
-        def number(name: str) -> int:
-            found = numbers.get(name)
-            if found is None:
-                numbers[name] = found = len(ids)
-                ids.append(name)
-            return found
+        collect = pieces.append  # Only inside values: most other text is indentation, which costs a call.
 
         def start(tag: str, attributes: dict[str, str]) -> None:
             kind, owner = stack[-1]
             try:
                 if tag == data_tag and kind in values:
-                    pieces.clear()
-                    stack.append(("data", (values[kind][attributes["key"]], owner)))
+                    column = values[kind][attributes["key"]]
+                    column.owners.append(owner)
+                    stack.append(("data", column))
+                    parser.CharacterDataHandler = collect
                 elif tag == edge_tag and kind in ("graph", "nested"):
-                    ends.extend((number(attributes["source"]), number(attributes["target"])))
+                    ends.append(numbers[attributes["source"]])
+                    ends.append(numbers[attributes["target"]])
                     if "id" in attributes:
                         self.edge_ids[len(edge_starts)] = attributes["id"]
                     stack.append(("edge", len(edge_starts)))
                     edge_starts.append(parser.CurrentByteIndex)
                     edge_stops.append(0)
                 elif tag == node_tag and kind in ("graph", "nested"):
-                    stack.append(("node", number(attributes["id"])))
+                    stack.append(("node", numbers[attributes["id"]]))
                     self.declared.append(stack[-1][1])
                 else:
                     if len(stack) > limits.MAX_XML_DEPTH:
@@ -113,25 +121,28 @@ class Scan:
                     if kind == "root" and tag == graph_tag:
                         numbers.clear()  # Each graph of a dataset may use the same ids.
                     elif kind == "data":
+                        owner.owners.pop()
                         stack[-1] = "markup", None
-                    pieces.clear()
                     stack.append(self._start_rare(tag.removeprefix(self.prefix), attributes, kind, owner))
+                    parser.CharacterDataHandler = collect if stack[-1][0] == "default" else None
+                    pieces.clear()
             except KeyError as error:
                 raise self._fail(f"<{tag}> has no {error.args[0]} attribute") from None
 
         def end(tag: str) -> None:
             kind, owner = stack.pop()
             if kind == "data":
-                column = owner[0]
-                column.owners.append(owner[1])
-                column.texts.append("".join(pieces))
+                parser.CharacterDataHandler = None
+                owner.texts.append("".join(pieces))
+                pieces.clear()
             elif kind == "edge":
                 edge_stops[owner] = parser.CurrentByteIndex
-                pieces.clear()
             elif kind == "graph":
                 self.members[owner].stop = parser.CurrentByteIndex
             elif kind == "default":
+                parser.CharacterDataHandler = None
                 owner.default = "".join(pieces)
+                pieces.clear()
 
         parser.StartElementHandler, parser.EndElementHandler = start, end
 

@@ -28,7 +28,7 @@ def rewrite(document: "GraphML", patch: Patch) -> Iterator[bytes]:
     writer.append_edges()
     if patch.keep is not None:
         writer.remove_edges()
-    if b"parse." in document.data and (len(patch.new) or patch.keep is not None):
+    if (len(patch.new) or patch.keep is not None) and b"parse." in document.data:
         writer.update_hints()
     return writer.splicer.chunks()
 
