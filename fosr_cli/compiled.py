@@ -22,9 +22,12 @@ _kernels_loaded = 0
 class kernel:
     """Decorator for a hot loop. Kernels call each other directly; other code goes through `sized`."""
 
+    inlined = False
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
         self._dispatcher: Any = None
+        self._callee: Any = None
         functools.update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> Any:
@@ -38,8 +41,10 @@ class kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        # Numba asks for this when one kernel calls another.
-        return self._load()._numba_type_
+        # Numba asks for this when one kernel calls another. Without an entry for Python it compiles sooner.
+        if self._callee is None:
+            self._callee = _numba_decorator()(self.plain, no_cpython_wrapper=True, forceinline=self.inlined)
+        return self._callee._numba_type_
 
     def _load(self) -> Any:
         global _kernels_loaded
@@ -52,6 +57,12 @@ class kernel:
                 except RuntimeError:  # No cache folder is writable.
                     self._dispatcher = compile_lazily(self.plain)
         return self._dispatcher
+
+
+class inlined_kernel(kernel):
+    """A kernel whose callers copy it in. That shows on tiny graphs, and costs time to compile."""
+
+    inlined = True
 
 
 def loaded() -> tuple[int, int]:
@@ -73,4 +84,4 @@ def _numba_decorator() -> Callable[..., Any]:
             pass
 
     event.register("numba:compile", Announcer())
-    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, forceinline=True)
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)

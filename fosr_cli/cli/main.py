@@ -1,5 +1,6 @@
 """The `fosr` command: finds a subcommand, and turns every failure into a line and an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -92,7 +93,11 @@ def _unwind(number: int, frame: FrameType | None) -> None:
 def main() -> None:
     # Work is spread by --jobs alone. This also keeps results independent of the number of cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _unwind)
-    fosr(prog_name="fosr")
+    try:
+        fosr(prog_name="fosr")
+    finally:
+        gc.freeze()  # Spares the exit a search through all of them.

@@ -3,7 +3,7 @@
 import math
 
 from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.compiled import inlined_kernel, kernel
 
 
 @kernel
@@ -11,7 +11,7 @@ def _cost(a: float, b: float, penalty: float) -> float:
     return a * b - penalty * (a * a + b * b)
 
 
-@kernel
+@inlined_kernel
 def best_pair(
     indptr: Array, indices: Array, added: Array, scores: Array, penalty: float, marks: Array
 ) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.compiled import inlined_kernel, kernel
 from fosr_cli.graph import Graph
 
 MAX_BASIS_VALUES = 16_000_000
@@ -28,7 +28,7 @@ def empty_basis(num_nodes: int, max_steps: int) -> Array:
     return np.empty(max(3 * num_nodes, min((max_steps + 1) * num_nodes, MAX_BASIS_VALUES)))
 
 
-@kernel
+@inlined_kernel
 def multiply(indptr: Array, indices: Array, weights: Array, added: Array, vector: Array, out: Array) -> None:
     """Set `out` to A times `vector`, where A has the CSR edges and the `added` ones of weight 1."""
     if len(weights):
