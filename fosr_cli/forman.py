@@ -14,7 +14,7 @@ from fosr_cli.parallel import spread
 
 # The columns of an edge table. HUB is the end of higher degree when the counts were taken.
 HUB, OTHER, TRIANGLES, SQUARE_NODES, MOST_SQUARES = range(5)
-SCRATCH_ROWS = 8
+SCRATCH_ROWS = 9
 BLOCK = 50_000
 # A list of at least this many places, and one in `SPARSEST_MASK` of a hub's, is kept as a mask, which vectorises.
 SHORTEST_MASKED, SPARSEST_MASK = 8, 16
@@ -102,6 +102,14 @@ def common_entries(indptr: Array, indices: Array, node: int, centre: int, marks:
 
 
 @kernel
+def _count_paths(indptr: Array, indices: Array, centre: int, paths: Array, step: int) -> None:
+    """With `step` 1, count each node's paths of two edges from the centre. With 0, clear the counts."""
+    for near in indices[indptr[centre] : indptr[centre + 1]]:
+        for entry in range(indptr[near], indptr[near + 1]):
+            paths[indices[entry]] = (paths[indices[entry]] + 1) * step
+
+
+@kernel
 def _to_mask(row: Array, count: int) -> int:
     """Turn the `count` ascending places that begin a row into ones at those places, and return its length."""
     for at in range(len(row) - 1, -1, -1):
@@ -132,7 +140,7 @@ def _count_block(indptr: Array, indices: Array, table: Array, curvatures: Array,
 def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvatures: Array, scratch: Array) -> None:
     """Take the counts of some edges afresh, hub by hub. The cost is the number of 4-cycles through them."""
     heads, place, cached_from, cached_to = scratch[0], scratch[1], scratch[2], scratch[3]
-    cached, triangle, squares, touched = scratch[4], scratch[5], scratch[6], scratch[7]
+    cached, triangle, squares, touched, paths = scratch[4], scratch[5], scratch[6], scratch[7], scratch[8]
     following = np.empty(len(edges), np.int32)
     # For each node two steps from the hub, the places in the hub's row of their common neighbours.
     pool = np.empty(SPARSEST_MASK * int(indptr[len(indptr) - 1]) + 2, np.uint32)
@@ -147,8 +155,17 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
         slot, heads[i] = heads[i], 0
         if not slot:
             continue
+        two_steps, wanted, link = 0, 0, slot
         for entry in range(indptr[i], indptr[i + 1]):
             place[indices[entry]] = entry - indptr[i] + 1
+            two_steps += int(indptr[indices[entry] + 1] - indptr[indices[entry]])
+        while link:
+            j, link = table[edges[link - 1], OTHER], following[link - 1]
+            wanted += int(indptr[j + 1] - indptr[j])
+        # A node with one path to the hub is on no 4-cycle. Counting paths pays if many such rows would be read.
+        screened = wanted > 4 * int(indptr[i + 1] - indptr[i]) and two_steps < 16 * wanted
+        if screened:
+            _count_paths(indptr, indices, i, paths, 1)
         used, num_cached, width = 1, 0, (int(indptr[i + 1] - indptr[i]) // MASK_STEP + 1) * MASK_STEP
         while slot:
             edge, slot = edges[slot - 1], following[slot - 1]
@@ -160,7 +177,7 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
             triangle[place[j]] = 1
             for entry in range(indptr[j], indptr[j + 1]):
                 far = indices[entry]
-                if place[far] or far == i:
+                if (screened and paths[far] == 1) or place[far] or far == i:
                     continue
                 if not cached_from[far]:
                     found = common_entries(indptr, indices, far, i, place, pool[used:])
@@ -194,5 +211,7 @@ def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvature
             curvatures[edge] = ricci_of(indptr, table, edge)
         for entry in range(indptr[i], indptr[i + 1]):
             place[indices[entry]] = 0
+        if screened:
+            _count_paths(indptr, indices, i, paths, 0)
         for at in range(num_cached):
             cached_from[cached[at]] = 0

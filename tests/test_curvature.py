@@ -64,6 +64,14 @@ def test_dense_graphs_match_brute_force(seed, interpreted):
     assert curvature(graph).to_dict() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_graphs_with_few_squares_match_brute_force(seed):
+    """Most nodes two steps from an edge are screened out here."""
+    graph = nx.gnm_random_graph(250, 1200, seed=seed)
+    expected = {(u, v): oracles.ricci(graph, u, v) for u, v in map(sorted, graph.edges)}
+    assert curvature(graph).to_dict() == pytest.approx(expected)
+
+
 def test_per_row_follows_an_edge_index():
     assert curvature([[0, 1, 2, 1, 1], [1, 2, 0, 0, 1]]).per_row.tolist() == [1.5, 1.5, 1.5, 1.5, 0]
 
