@@ -25,6 +25,12 @@ def owners(starts: Array) -> Array:
     return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), starts[1:] - starts[:-1])
 
 
+def spans(starts: Array, sizes: Array) -> Array:
+    """Return the ranges that begin at `starts`, end to end."""
+    packed = offsets(sizes)
+    return np.arange(packed[-1]) + np.repeat(starts - packed[:-1], sizes)
+
+
 def both_ways(pairs: Array) -> Array:
     """Follow each pair by its reverse."""
     return pairs.take(_THERE_AND_BACK, axis=1).reshape(-1, 2)

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fosr_cli.cli.render import GAP_MEANING, SPREAD, Page, count, figure, gap_figure, interval, spread, strong
+from fosr_cli.cli.render import (
+    GAP_AND_CUT_MEANING,
+    GAP_MEANING,
+    SPREAD,
+    Page,
+    count,
+    figure,
+    gap_figure,
+    interval,
+    spread,
+    strong,
+)
 from fosr_cli.formats.document import Document
 from fosr_cli.graph import Graph
 from fosr_cli.spectral.diagnosis import Diagnosis, Gaps
@@ -73,7 +84,7 @@ def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
             for name, one in named
         ),
     )
-    page.say(f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut.", "dim")
+    page.say(GAP_AND_CUT_MEANING, "dim")
 
 
 def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: Gaps) -> None:

@@ -100,4 +100,4 @@ def main() -> None:
     try:
         fosr(prog_name="fosr")
     finally:
-        gc.freeze()  # Spares the exit a search through all of them.
+        gc.freeze()  # Spares the exit a search for garbage.

@@ -19,6 +19,7 @@ GAP_MEANING = (
     "The spectral gap is 0 for a disconnected graph and near 1 for a well-mixed one. The smaller it is, the more "
     "a GNN must squeeze through a few edges."
 )
+GAP_AND_CUT_MEANING = f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut."
 
 
 class Page:

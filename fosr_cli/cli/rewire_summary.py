@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fosr_cli.cli.gap_summary import unused_weights
-from fosr_cli.cli.render import GAP_MEANING, SPREAD, Page, count, figure, gap_figure, interval, ratio, spread, strong
+from fosr_cli.cli.render import (
+    GAP_AND_CUT_MEANING,
+    SPREAD,
+    Page,
+    count,
+    figure,
+    gap_figure,
+    interval,
+    ratio,
+    spread,
+    strong,
+)
 from fosr_cli.cli.terminal import duration
 from fosr_cli.errors import flag, printable
 from fosr_cli.formats.document import Document
@@ -35,7 +46,7 @@ def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Calla
         page.say(_what_was_done(result, single))
         relation = f"{result.relation.name if result.relation.renamed else 'relation'} {result.relation.value}"
         page.say(f"Wrote {destination}, with {relation} on added edges. {duration(seconds)} in all.")
-        page.say(f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut.", "dim")
+        page.say(GAP_AND_CUT_MEANING, "dim")
         page.warn(dict.fromkeys(notes))
 
     return show

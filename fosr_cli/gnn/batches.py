@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from fosr_cli.arrays import Array, offsets, owners
+from fosr_cli.arrays import Array, offsets, owners, spans
 from fosr_cli.gnn.tasks import Task
 
 
@@ -53,12 +53,6 @@ class Batch(NamedTuple):
     member: torch.Tensor
 
 
-def _spans(starts: Array, sizes: Array) -> Array:
-    """Return the ranges that begin at `starts`, end to end."""
-    packed = offsets(sizes)
-    return np.arange(packed[-1]) + np.repeat(starts - packed[:-1], sizes)
-
-
 class Batcher:
     def __init__(self, task: Task, matrices: list[Any], device: str) -> None:
         self._task, self._device = task, device
@@ -74,12 +68,12 @@ class Batcher:
     def take(self, members: Array) -> Batch:
         task = self._task
         starts, sizes = task.graph.ptr[members], task.graph.member_nodes[members]
-        nodes, packed = _spans(starts, sizes), offsets(sizes)
+        nodes, packed = spans(starts, sizes), offsets(sizes)
 
         def diagonal_blocks(matrix: Any, transposed: Any) -> Operator:
             first = matrix.indptr[starts]
             counts = matrix.indptr[starts + sizes] - first
-            entries = _spans(first, counts)
+            entries = spans(first, counts)
             indptr = offsets(matrix.indptr[nodes + 1] - matrix.indptr[nodes])
             indices = matrix.indices[entries] + np.repeat(packed[:-1] - starts, counts)
             return Operator(*map(self._tensor, (indptr, indices, matrix.data[entries], transposed.data[entries])))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array, offsets, pair_keys, unpack
+from fosr_cli.arrays import Array, offsets, pair_keys, spans, unpack
 from fosr_cli.compiled import kernel
 from fosr_cli.forman import (
     HUB,
@@ -53,7 +53,7 @@ class Flow:
         )
 
     def edit(self) -> Edit:
-        spare = np.repeat(self._edge_ptr[1:] - self._budgets.cumsum(), self._budgets) + np.arange(self._budgets.sum())
+        spare = spans(self._edge_ptr[1:] - self._budgets, self._budgets)
         absent = np.isnan(self._curvatures)
         added = pair_keys(self._pairs(spare[~absent[spare]]))
         absent[spare] = False
