@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.harness import FOSR, SAMPLES, Bench, clock, command, header, row, timed, times, versus, versus_header
 from benchmarks.speed import by_lobpcg
 from fosr_cli import read, rewire
-from fosr_cli.arrays import offsets
-from fosr_cli.pipeline import graph_of
+from fosr_cli.core.arrays import offsets
+from fosr_cli.rewiring.pipeline import graph_of
 
 
 def shown(measured: tuple[float, float]) -> str:

@@ -11,7 +11,7 @@ from benchmarks.commands import shown
 from benchmarks.harness import FOSR, Bench, clock, command, header, row, timed, times
 from benchmarks.speed import rewired
 from fosr_cli import FosrError, curvature, diagnose, rewire
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.methods import METHODS
 
 

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli import compiled, read
-from fosr_cli.arrays import Array
-from fosr_cli.components import Components
-from fosr_cli.graph import Graph
-from fosr_cli.pipeline import graph_of
+from fosr_cli import read
+from fosr_cli.core import compiled
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.components import Components
+from fosr_cli.core.graph import Graph
+from fosr_cli.rewiring.pipeline import graph_of
 
 FOSR = str(Path(sys.executable).with_name("fosr"))
 SAMPLES = Path(__file__).parent.parent / "sample_graphs"

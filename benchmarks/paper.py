@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.harness import Bench, clock, header, row, timed
 from benchmarks.speed import rewired
 from fosr_cli import rewire
-from fosr_cli.generators import erdos_renyi
+from fosr_cli.experiments.generators import erdos_renyi
 
 
 def estimates(bench: Bench) -> None:

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg
 
 from benchmarks.harness import Bench, clock, header, row, timed, times, versus, versus_header
 from fosr_cli import curvature, rewire, rewire_many, spectral_gap
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 
 GIVE_UP_SECONDS = 30
 

@@ -9,8 +9,8 @@ from torch_geometric.nn import GCNConv, GINConv, RGCNConv, global_mean_pool
 
 from benchmarks.harness import Bench, timed, versus, versus_header
 from fosr_cli import read, rewire
-from fosr_cli.gnn.tasks import from_document
-from fosr_cli.gnn.training import Training, run_trial, split
+from fosr_cli.experiments.gnn.tasks import from_document
+from fosr_cli.experiments.gnn.training import Training, run_trial, split
 from fosr_cli.pyg import load
 
 EPOCHS = {"MUTAG": 50, "ENZYMES": 10}

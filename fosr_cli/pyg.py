@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli import pipeline
-from fosr_cli.adapters.edge_index import EdgeIndexTable
-from fosr_cli.arrays import NO_PAIRS, Array, offsets
+from fosr_cli.core.arrays import NO_PAIRS, Array, offsets
 from fosr_cli.errors import DataError, OptionError, missing_extra
 from fosr_cli.formats import read
 from fosr_cli.formats.conversion import Conversion, both_directions
-from fosr_cli.patch import Patch
-from fosr_cli.settings import SHARED, Settings
+from fosr_cli.rewiring import pipeline
+from fosr_cli.rewiring.settings import SHARED, Settings
+from fosr_cli.tables.adapters.edge_index import EdgeIndexTable
+from fosr_cli.tables.patch import Patch
 
 try:
     import torch

@@ -16,14 +16,14 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 @pytest.fixture(autouse=True)
 def compiled_kernels(monkeypatch):
-    monkeypatch.setattr("fosr_cli.compiled.interpreted_steps_left", 0)
-    monkeypatch.setattr("fosr_cli.parallel.WORTH_SECONDS", 0)
+    monkeypatch.setattr("fosr_cli.core.compiled.interpreted_steps_left", 0)
+    monkeypatch.setattr("fosr_cli.core.parallel.WORTH_SECONDS", 0)
 
 
 @pytest.fixture
 def interpreted(monkeypatch):
     """Call it to run kernels as plain Python, which checks every index."""
-    return lambda: monkeypatch.setattr("fosr_cli.compiled.interpreted_steps_left", float("inf"))
+    return lambda: monkeypatch.setattr("fosr_cli.core.compiled.interpreted_steps_left", float("inf"))
 
 
 @pytest.fixture

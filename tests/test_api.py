@@ -12,7 +12,7 @@ from scipy import sparse
 
 import fosr_cli
 from fosr_cli import DataError, OptionError, api, read, rewire, rewire_many, spectral_gap
-from fosr_cli.graph import Edit, Graph
+from fosr_cli.core.graph import Edit, Graph
 
 
 def test_the_docstring_examples():
@@ -142,7 +142,7 @@ def test_rewire_many_takes_any_mix_and_names_a_bad_graph():
 
 
 def test_a_joblib_back_end_of_processes_gives_the_same_edges(monkeypatch):
-    monkeypatch.setattr("fosr_cli.parallel.CHUNK_SIZE", 300)
+    monkeypatch.setattr("fosr_cli.core.parallel.CHUNK_SIZE", 300)
     graphs = list(map(random_graph, range(20)))
     threads = [result.added for result in rewire_many(graphs, 2)]
     with parallel_config("loky"):

@@ -11,7 +11,7 @@ from oracles import SAMPLES
 
 from fosr_cli import __version__, rewire
 from fosr_cli.cli.main import fosr as group
-from fosr_cli.contenders import CONTENDERS
+from fosr_cli.experiments.contenders import CONTENDERS
 
 KARATE, DUMBBELL = SAMPLES / "karate.graphml", SAMPLES / "dumbbell.txt"
 STAR, APART = "0 1\n0 2\n0 3\n0 4\n", "0 1\n1 2\n2 3\n4 5\n6 7\n"
@@ -57,7 +57,7 @@ def test_the_summary_explains_itself(fosr, text, arguments, said):
 
 
 def test_quiet_computes_no_diagnostics(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.run.diagnose_graph", None)
+    monkeypatch.setattr("fosr_cli.rewiring.run.diagnose_graph", None)
     assert fosr("rewire", KARATE, "-q").stderr == ""
 
 
@@ -188,7 +188,7 @@ def test_generate_refuses_an_absurd_size(fosr):
 def test_every_command_draws_every_kind_of_input(fosr, command, source, monkeypatch):
     np.savez("$one$.npz", edge_index=np.empty((2, 0), int), num_nodes=1)
     path = {"dataset": SAMPLES / "rings", "one node": "$one$.npz"}.get(source, DUMBBELL)
-    monkeypatch.setattr("fosr_cli.plots.graphs.MAX_NODES", 5 if source == "too large" else 400)
+    monkeypatch.setattr("fosr_cli.cli.plots.graphs.MAX_NODES", 5 if source == "too large" else 400)
     kind = {"drawn": "png", "dataset": "pdf"}.get(source, "svg")
     fosr(command, path, "--plot", f"picture.{kind}")
     assert Path(f"picture.{kind}").read_bytes().startswith({"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}[kind])

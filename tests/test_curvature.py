@@ -6,11 +6,12 @@ import oracles
 import pytest
 from oracles import REFERENCE, random_graph
 
-from fosr_cli import curvature, forman, rewire
-from fosr_cli.adapters import as_table
+from fosr_cli import curvature, rewire
+from fosr_cli.measures import forman
 from fosr_cli.methods.sdrf.candidates import draw_support
 from fosr_cli.methods.sdrf.flow import Flow
-from fosr_cli.pipeline import graph_of
+from fosr_cli.rewiring.pipeline import graph_of
+from fosr_cli.tables.adapters import as_table
 
 
 def hubby(seed):

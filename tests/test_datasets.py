@@ -76,7 +76,7 @@ def test_edge_offsets_in_an_npz_stay_true(fosr):
 
 
 def test_the_bytes_do_not_depend_on_jobs_or_on_a_pipe(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.parallel.CHUNK_SIZE", 200)
+    monkeypatch.setattr("fosr_cli.core.parallel.CHUNK_SIZE", 200)
     fosr("rewire", SAMPLES / "rings", "-j", 1, "-o", "one.zip")
     assert fosr("rewire", SAMPLES / "rings", "-j", 2).stdout_bytes == Path("one.zip").read_bytes()
 
@@ -126,7 +126,7 @@ def test_a_bad_graph_is_named_and_nothing_is_left(fosr, part, change, message):
 
 
 def test_a_graph_that_a_method_refuses_is_named(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.parallel.CHUNK_SIZE", 200)
+    monkeypatch.setattr("fosr_cli.core.parallel.CHUNK_SIZE", 200)
     monkeypatch.setattr("fosr_cli.methods.gtr.MAX_NODES", 23)
     assert (
         "rings[15]: GTR is exact"

@@ -10,13 +10,13 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
 
 from fosr_cli import read  # noqa: E402
-from fosr_cli.gnn import evaluation, tasks  # noqa: E402
-from fosr_cli.gnn.batches import Batcher  # noqa: E402
-from fosr_cli.gnn.models import LAYERS  # noqa: E402
-from fosr_cli.gnn.training import Training, Trial, run_trial, split  # noqa: E402
-from fosr_cli.graph import Graph  # noqa: E402
-from fosr_cli.rewiring import plan_edit  # noqa: E402
-from fosr_cli.settings import Settings  # noqa: E402
+from fosr_cli.core.graph import Graph  # noqa: E402
+from fosr_cli.experiments.gnn import evaluation, tasks  # noqa: E402
+from fosr_cli.experiments.gnn.batches import Batcher  # noqa: E402
+from fosr_cli.experiments.gnn.models import LAYERS  # noqa: E402
+from fosr_cli.experiments.gnn.training import Training, Trial, run_trial, split  # noqa: E402
+from fosr_cli.rewiring.plan import plan_edit  # noqa: E402
+from fosr_cli.rewiring.settings import Settings  # noqa: E402
 
 RINGS = SAMPLES / "rings"
 

@@ -40,7 +40,7 @@ def test_bad_input_leaves_the_target(fosr, target):
 
 @pytest.mark.parametrize("flag", ["-o", "--report", "--trace"])
 def test_a_missing_folder_is_found_before_the_work(fosr, target, flag, monkeypatch):
-    monkeypatch.setattr("fosr_cli.pipeline.plan_edit", None)
+    monkeypatch.setattr("fosr_cli.rewiring.pipeline.plan_edit", None)
     assert "its folder does not exist" in fosr("rewire", KARATE, "-o", target, flag, "no/such.txt", status=1).messages
 
 

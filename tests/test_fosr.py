@@ -5,9 +5,9 @@ import pytest
 from oracles import REFERENCE, random_graph, with_weights
 
 from fosr_cli import rewire
-from fosr_cli.graph import Graph
-from fosr_cli.methods import greedy, power
-from fosr_cli.methods.best_pair import best_pair
+from fosr_cli.core.graph import Graph
+from fosr_cli.methods.fosr import greedy, power
+from fosr_cli.methods.fosr.best_pair import best_pair
 from fosr_cli.spectral.lanczos import kernel_arrays
 
 

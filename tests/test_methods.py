@@ -47,7 +47,7 @@ def test_plain_python_and_compiled_kernels_agree(options, interpreted):
 
 @every_variant
 def test_a_result_depends_on_neither_its_batch_nor_the_jobs(options, monkeypatch):
-    monkeypatch.setattr("fosr_cli.parallel.CHUNK_SIZE", 300)
+    monkeypatch.setattr("fosr_cli.core.parallel.CHUNK_SIZE", 300)
     graphs = [*AWKWARD.values(), *map(random_graph, range(25))]
     alone = [rewire(graph, 4, seed=3, **options).added for graph in graphs]
     for jobs in (1, 2):

@@ -7,7 +7,7 @@ import click
 from fosr_cli.cli import options
 
 if TYPE_CHECKING:
-    from fosr_cli.comparison import Entry
+    from fosr_cli.experiments.comparison import Entry
 
 KEYS = ("method", "added", "gap", "conductance", "smoothing_rate", "seconds", "reason")
 
@@ -32,13 +32,14 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
       fosr compare sample_graphs/dumbbell.txt -k 20 --plot gaps.png
       fosr compare sample_graphs/rings -k 3 --json
     """
-    from fosr_cli import comparison, pipeline
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
+    from fosr_cli.core.graph import Edit
+    from fosr_cli.experiments import comparison
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.graph import Edit
     from fosr_cli.methods import METHODS
-    from fosr_cli.settings import Settings
+    from fosr_cli.rewiring import pipeline
+    from fosr_cli.rewiring.settings import Settings
 
     read = options.reader(flags)
     settings = Settings.of("fosr", flags)
@@ -52,7 +53,7 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
             entries = list(comparison.compare(graph, settings))
             before = None if as_json else comparison.measure("input", graph, Edit(), settings.jobs)
             if picture:
-                from fosr_cli.plots.curves import gap_figure
+                from fosr_cli.cli.plots.curves import gap_figure
 
                 curves: dict[str, tuple[Any, Any]] = {}
                 for entry in entries:

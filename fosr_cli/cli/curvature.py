@@ -8,7 +8,7 @@ import click
 from fosr_cli.cli import options
 
 if TYPE_CHECKING:
-    from fosr_cli.curvatures import Curvature
+    from fosr_cli.measures.curvature import Curvature
 
 
 @click.command("curvature")
@@ -65,7 +65,7 @@ def command(
             found = [api.curvature(document, jobs=jobs) for document in documents]
             values = np.concatenate([curvature.values for curvature in found])
             if picture:
-                from fosr_cli.plots.graphs import curvature_figure
+                from fosr_cli.cli.plots.graphs import curvature_figure
 
                 picture(
                     curvature_figure(options.title(documents), found[0].analysed if len(found) == 1 else None, values)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fosr_cli.cli import options
-from fosr_cli.contenders import CONTENDERS, contender_settings
 from fosr_cli.errors import FosrError, OptionError, missing_extra
+from fosr_cli.experiments.contenders import CONTENDERS, contender_settings
 
 if TYPE_CHECKING:
-    from fosr_cli.gnn.evaluation import Row
+    from fosr_cli.experiments.gnn.evaluation import Row
 
 _POSITIVE = click.IntRange(1)
 
@@ -93,10 +93,10 @@ def command(
     """
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress
+    from fosr_cli.experiments.gnn import tasks
     from fosr_cli.formats import read
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.gnn import tasks
-    from fosr_cli.settings import check_shared
+    from fosr_cli.rewiring.settings import check_shared
 
     check_shared({"seed": seed})
     rewirings = [
@@ -116,8 +116,8 @@ def command(
                 task = (
                     tasks.neighbors_match(seed or 0) if path == "neighbors-match" else tasks.from_document(read(path))
                 )
-                from fosr_cli.gnn.evaluation import evaluate, recommend
-                from fosr_cli.gnn.training import Training
+                from fosr_cli.experiments.gnn.evaluation import evaluate, recommend
+                from fosr_cli.experiments.gnn.training import Training
 
                 _check_device(training["device"])
                 for row in evaluate(
@@ -132,7 +132,7 @@ def command(
                 else:
                     _show(task.name, task.graph.num_members, rows)
         if picture:
-            from fosr_cli.plots.curves import accuracy_figure
+            from fosr_cli.cli.plots.curves import accuracy_figure
 
             picture(accuracy_figure(task.name, rows))
 

@@ -37,11 +37,11 @@ def command(
       fosr gap sample_graphs/dumbbell.txt --cut sides.csv --plot cut.png
       fosr gap sample_graphs/rings --json
     """
-    from fosr_cli import pipeline
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.spectral.diagnosis import member_gaps
+    from fosr_cli.measures.diagnosis import member_gaps
+    from fosr_cli.rewiring import pipeline
 
     read = options.reader(flags)
     with Staging() as staging:
@@ -57,7 +57,7 @@ def command(
             found = pipeline.diagnose_members(documents, graph, jobs) if as_json or cut or not in_brief else []
             gaps = member_gaps(graph, jobs) if (in_brief and not as_json) or (several and plot) else None
             if picture:
-                from fosr_cli.plots.graphs import cut_figure, histogram_figure
+                from fosr_cli.cli.plots.graphs import cut_figure, histogram_figure
 
                 title = options.title(documents)
                 picture(

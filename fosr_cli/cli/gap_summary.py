@@ -17,10 +17,10 @@ from fosr_cli.cli.render import (
     spread,
     strong,
 )
+from fosr_cli.core.graph import Graph
 from fosr_cli.formats.document import Document
-from fosr_cli.graph import Graph
-from fosr_cli.spectral.diagnosis import Diagnosis, Gaps
-from fosr_cli.table import numbers
+from fosr_cli.measures.diagnosis import Diagnosis, Gaps
+from fosr_cli.tables.table import numbers
 
 
 def show_one(page: Page, document: Document, whole: Diagnosis) -> None:

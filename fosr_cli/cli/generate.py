@@ -28,11 +28,11 @@ def command() -> None:
 
 
 def _write(output: str, to: str | None, **arguments: Any) -> None:
-    from fosr_cli import generators
-    from fosr_cli.arrays import NO_PAIRS
     from fosr_cli.cli.terminal import showing_progress, warn
+    from fosr_cli.core.arrays import NO_PAIRS
+    from fosr_cli.experiments import generators
     from fosr_cli.formats.output import Output, Staging
-    from fosr_cli.patch import Patch
+    from fosr_cli.tables.patch import Patch
 
     family = str(click.get_current_context().info_name)
     with Staging() as staging, showing_progress(output == "-" and sys.stdout.isatty()):

@@ -123,6 +123,6 @@ def picture(staging: Any, path: str | None, inputs: Iterable[str]) -> Callable[[
         raise OptionError("--plot needs a file name that ends in .png, .svg or .pdf")
     if not find_spec("matplotlib"):
         raise FosrError(missing_extra("plot", "--plot"))
-    from fosr_cli.plots import save
+    from fosr_cli.cli.plots import save
 
     return partial(save, sink=staging.file(path, protect=inputs), kind=kind)

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import printable
-from fosr_cli.spectral.diagnosis import Bounds
+from fosr_cli.measures.diagnosis import Bounds
 
 MAX_WIDTH = 100
 GAP_MEANING = (

@@ -58,12 +58,12 @@ def command(
       fosr rewire sample_graphs/rings -k 5 -o out/
       fosr rewire sample_graphs/dumbbell.txt -q | fosr gap - --json
     """
-    from fosr_cli import pipeline
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.output import Staging, outputs_for
-    from fosr_cli.result import check_traceable
-    from fosr_cli.settings import Settings
+    from fosr_cli.rewiring import pipeline
+    from fosr_cli.rewiring.result import check_traceable
+    from fosr_cli.rewiring.settings import Settings
 
     started, read = time.perf_counter(), options.reader(flags)
     settings = Settings.of(method, flags)
@@ -111,11 +111,11 @@ def command(
 
 
 def _figure(title: str, run: Any) -> Any:
-    from fosr_cli.comparison import gap_curve
-    from fosr_cli.components import Components
-    from fosr_cli.graph import Edit
-    from fosr_cli.plots import curves, graphs
-    from fosr_cli.rewiring import scope
+    from fosr_cli.cli.plots import curves, graphs
+    from fosr_cli.core.components import Components
+    from fosr_cli.core.graph import Edit
+    from fosr_cli.experiments.comparison import gap_curve
+    from fosr_cli.rewiring.plan import scope
 
     if graphs.drawable(run.rewired):
         before, after = (run.working_gaps(gaps)[0] for gaps in (run.gaps_before, run.gaps_after))

@@ -20,9 +20,9 @@ from fosr_cli.cli.render import (
 from fosr_cli.cli.terminal import duration
 from fosr_cli.errors import flag, printable
 from fosr_cli.formats.document import Document
-from fosr_cli.result import Result
-from fosr_cli.run import Run
-from fosr_cli.spectral.diagnosis import Diagnosis
+from fosr_cli.measures.diagnosis import Diagnosis
+from fosr_cli.rewiring.result import Result
+from fosr_cli.rewiring.run import Run
 
 SHOWN_EDGES = 5
 

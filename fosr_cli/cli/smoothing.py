@@ -60,14 +60,14 @@ def command(
     """
     import numpy as np
 
-    from fosr_cli import pipeline
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.errors import OptionError
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.rewiring import plan_edit
-    from fosr_cli.settings import Settings
-    from fosr_cli.spectral.smoothing import smoothing_rows
+    from fosr_cli.measures.smoothing import smoothing_rows
+    from fosr_cli.rewiring import pipeline
+    from fosr_cli.rewiring.plan import plan_edit
+    from fosr_cli.rewiring.settings import Settings
 
     read = options.reader(flags)
     settings = Settings.of(method, flags)
@@ -85,7 +85,7 @@ def command(
             graph = pipeline.prepare([document], settings).graph
             rows = smoothing_rows(graph, plan_edit(graph, settings), added_weight, features, layers, settings.jobs)
             if picture:
-                from fosr_cli.plots.curves import energy_figure
+                from fosr_cli.cli.plots.curves import energy_figure
 
                 picture(energy_figure(options.title([document]), rows))
         if stdout:

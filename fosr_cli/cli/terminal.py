@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fosr_cli import progress
+from fosr_cli.core import progress
 from fosr_cli.errors import printable
 
 DELAY_SECONDS = 0.8

@@ -5,7 +5,7 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
-from fosr_cli import progress
+from fosr_cli.core import progress
 from fosr_cli.errors import OptionError, flag
 from fosr_cli.formats.document import Document, Format
 from fosr_cli.formats.source import ReadOptions, Source, reading

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fosr_cli.arrays import Array, arc_keys, locate
+from fosr_cli.core.arrays import Array, arc_keys, locate
 from fosr_cli.formats.document import Document
-from fosr_cli.patch import Patch, unique
+from fosr_cli.tables.patch import Patch, unique
 
 _INDEX = re.compile("0|[1-9][0-9]{0,17}")
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.formats.source import Source
-from fosr_cli.patch import Patch
-from fosr_cli.table import Table
+from fosr_cli.tables.patch import Patch
+from fosr_cli.tables.table import Table
 
 if TYPE_CHECKING:
     from fosr_cli.formats.conversion import Conversion

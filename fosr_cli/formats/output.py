@@ -5,15 +5,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from fosr_cli import progress
+from fosr_cli.core import progress
 from fosr_cli.errors import OptionError
 from fosr_cli.formats import FORMATS, named
 from fosr_cli.formats.conversion import Conversion
 from fosr_cli.formats.document import Document, Format
 from fosr_cli.formats.source import format_suffix, reading
 from fosr_cli.formats.staging import Staging
-from fosr_cli.patch import Patch
-from fosr_cli.table import Table
+from fosr_cli.tables.patch import Patch
+from fosr_cli.tables.table import Table
 
 __all__ = ["Output", "Staging", "outputs_for"]
 

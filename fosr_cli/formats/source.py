@@ -15,7 +15,7 @@ from typing import Any
 import webencodings
 from xopen import xopen
 
-from fosr_cli import limits
+from fosr_cli.core import limits
 from fosr_cli.errors import DataError, OptionError, flag
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}

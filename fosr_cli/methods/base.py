@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import OptionError, blaming, flag
-from fosr_cli.graph import Edit, Graph
 
 _ACCEPTED: dict[type, Any] = {int: (int, Integral), float: (float, Real), bool: bool, str: str}
 

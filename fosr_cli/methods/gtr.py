@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fosr_cli import progress
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core import progress
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
+from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import DataError
-from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.base import Method, member_by_member
 
 # It holds two n × n matrices.

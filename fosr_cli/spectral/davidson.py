@@ -7,9 +7,9 @@ next bottleneck is usually among the vectors already found. The cost does not de
 import numpy as np
 from scipy import sparse
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
-from fosr_cli.graph import Graph
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
+from fosr_cli.core.graph import Graph
 from fosr_cli.spectral.preconditioner import Preconditioner
 
 EDGES_PER_FACTOR = 17

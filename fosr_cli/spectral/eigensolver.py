@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
+from fosr_cli.core.graph import Graph
 from fosr_cli.errors import ConvergenceError
-from fosr_cli.graph import Graph
 from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos
 
 # A bound on the residual as a share of the gap. It bounds the gap's error even in a cluster.

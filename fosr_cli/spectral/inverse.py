@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
 
 WIDTH = 32
 # A sparse factor with more than this share of n² entries loses to LAPACK.

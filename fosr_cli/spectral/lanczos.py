@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import inlined_kernel, kernel
-from fosr_cli.graph import Graph
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.graph import Graph
 
 MAX_BASIS_VALUES = 16_000_000
 

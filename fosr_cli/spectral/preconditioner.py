@@ -5,7 +5,7 @@ from typing import Any
 import approx_chol
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 
 
 class Preconditioner:

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
 from fosr_cli.formats.edgelist.interning import intern
 
 TAB, LF, CR, SPACE, QUOTE, HASH, PERCENT, OPEN_BRACE, CLOSE_BRACE = b'\t\n\r "#%{}'

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.conversion import Conversion
 from fosr_cli.formats.document import Document, spell
 from fosr_cli.formats.edgelist.names import plain
 from fosr_cli.formats.source import format_suffix
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import unique
+from fosr_cli.tables.patch import unique
 
 BLOCK = 65_536
 SUFFIX_DELIMITERS = {".csv": ",", ".tsv": "\t"}

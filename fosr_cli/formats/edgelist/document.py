@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document
 from fosr_cli.formats.edgelist.ambiguity import refuse_ambiguity
@@ -21,8 +21,8 @@ from fosr_cli.formats.edgelist.values import parse_dict, typed_column
 from fosr_cli.formats.edgelist.writer import rewrite
 from fosr_cli.formats.source import Source, format_suffix
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import Patch, unique
-from fosr_cli.table import as_column, numbers
+from fosr_cli.tables.patch import Patch, unique
+from fosr_cli.tables.table import as_column, numbers
 
 
 class EdgeList(Document):

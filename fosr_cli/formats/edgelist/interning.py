@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
 
 # An id of up to this many bytes is its own key, so looking it up costs one cache miss.
 PACKED_BYTES = 7

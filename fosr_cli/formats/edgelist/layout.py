@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fosr_cli import limits
+from fosr_cli.core import limits
 from fosr_cli.errors import DataError, OptionError
 from fosr_cli.formats.edgelist.cells import Cells
 from fosr_cli.formats.edgelist.names import is_number, known_endpoints, plain

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.formats.edgelist.cells import Cells, Spans
-from fosr_cli.table import as_column
+from fosr_cli.tables.table import as_column
 
 _SIMPLE_ITEM = re.compile(
     r"""\s*(?:'([^'\\]*)'|"([^"\\]*)"): *(-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+(?:e[-+]?[0-9]+)?)?) *[,}]"""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fosr_cli.arrays import Array, offsets
+from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.errors import DataError
 from fosr_cli.formats.conversion import Conversion
 from fosr_cli.formats.document import Document, spell

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import Array, offsets
+from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document, unused_ids
 from fosr_cli.formats.graphml.scan import Key, Scan
 from fosr_cli.formats.graphml.writer import rewrite
 from fosr_cli.formats.source import Source
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import Patch, unique
-from fosr_cli.table import as_column
+from fosr_cli.tables.patch import Patch, unique
+from fosr_cli.tables.table import as_column
 
 
 class GraphML(Document):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.parsers import expat
 
-from fosr_cli import limits
+from fosr_cli.core import limits
 from fosr_cli.errors import DataError
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import spell, unused_ids
 from fosr_cli.formats.graphml.create import escape, key_element
 from fosr_cli.formats.splice import Splicer, per_row
-from fosr_cli.patch import Patch, unique
-from fosr_cli.table import numbers
+from fosr_cli.tables.patch import Patch, unique
+from fosr_cli.tables.table import numbers
 
 if TYPE_CHECKING:
     from fosr_cli.formats.graphml.document import GraphML

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from fosr_cli import limits
-from fosr_cli.arrays import Array
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.staging import Sink
 

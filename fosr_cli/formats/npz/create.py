@@ -5,11 +5,11 @@ import re
 import numpy as np
 from numpy.lib import format as npy
 
-from fosr_cli.arrays import Array
+from fosr_cli.core.arrays import Array
 from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
 from fosr_cli.formats.document import spell
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import unique
+from fosr_cli.tables.patch import unique
 
 # NumPy pads every string to the longest, so one long text can cost gigabytes.
 MAX_PADDED_BYTES = 2_000_000_000

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from fosr_cli import limits
-from fosr_cli.arrays import Array, arc_keys, offsets, owners
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array, arc_keys, offsets, owners
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document, spell, unused_ids
 from fosr_cli.formats.npz.arrays import Arrays, widened
 from fosr_cli.formats.npz.layouts import SparseMatrix, dense_rows, find_layout
 from fosr_cli.formats.source import Source, reading
 from fosr_cli.formats.staging import Sink
-from fosr_cli.patch import Patch
+from fosr_cli.tables.patch import Patch
 
 _PER_EDGE = re.compile(r"edge.*|weights?|w|relations?")
 _PER_NODE = re.compile(r"node_.*|x|pos|feats?|features?|batch")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli import limits
-from fosr_cli.arrays import Array, arc_keys, offsets, owners
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array, arc_keys, offsets, owners
 from fosr_cli.errors import DataError
 from fosr_cli.formats.npz.arrays import Arrays, widened
 

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from fosr_cli.arrays import owners
+from fosr_cli.core.arrays import owners
 from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
 from fosr_cli.formats.staging import Sink
 from fosr_cli.formats.tu.files import folder_in, lines
-from fosr_cli.patch import unique
+from fosr_cli.tables.patch import unique
 
 
 def create(conversion: Conversion, sink: Sink) -> None:

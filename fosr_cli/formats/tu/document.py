@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fosr_cli import limits
-from fosr_cli.arrays import Array
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document
 from fosr_cli.formats.source import Source, reading
 from fosr_cli.formats.staging import Sink
 from fosr_cli.formats.tu.files import adjacency_files, extended, folder_in, lines, list_files
-from fosr_cli.patch import Patch
+from fosr_cli.tables.patch import Patch
 
 
 class TuDataset(Document):

@@ -9,8 +9,8 @@ from typing import IO
 
 import numpy as np
 
-from fosr_cli import limits
-from fosr_cli.arrays import Array
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import spell
 from fosr_cli.formats.source import Source

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.arrays import locate, pair_keys, run_starts, unpack
+from fosr_cli.core.arrays import locate, pair_keys, run_starts, unpack
+from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import OptionError
-from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.base import Method, Parameter, member_by_member
 from fosr_cli.methods.digl import exact, push
 from fosr_cli.methods.digl.request import Request, check_count

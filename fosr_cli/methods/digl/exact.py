@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.graph import Graph
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.graph import Graph
 from fosr_cli.methods.digl.request import Request
 
 DENSE_NODES = 1_000

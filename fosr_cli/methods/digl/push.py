@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from fosr_cli import progress
-from fosr_cli.arrays import Array, arc_keys
-from fosr_cli.compiled import kernel
+from fosr_cli.core import progress
+from fosr_cli.core.arrays import Array, arc_keys
+from fosr_cli.core.compiled import kernel
+from fosr_cli.core.graph import Graph
+from fosr_cli.core.parallel import spread
 from fosr_cli.errors import DataError
-from fosr_cli.graph import Graph
 from fosr_cli.methods.digl.request import Request, check_count
-from fosr_cli.parallel import spread
 from fosr_cli.spectral.lanczos import kernel_arrays
 
 SAMPLE_NODES = 48

@@ -7,14 +7,14 @@ the gap. That sum is tracked exactly in a small model of the graph, rebuilt each
 
 import numpy as np
 
-from fosr_cli import progress
+from fosr_cli.core import progress
+from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.parallel import one_blas_thread
 from fosr_cli.errors import DataError
-from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods import fosr
 from fosr_cli.methods.base import Method, member_by_member
 from fosr_cli.methods.exchange.model import Model
-from fosr_cli.methods.greedy import add_greedily
-from fosr_cli.parallel import one_blas_thread
+from fosr_cli.methods.fosr.greedy import add_greedily
 from fosr_cli.spectral.eigensolver import fiedler
 
 MAX_NODES = 300_000

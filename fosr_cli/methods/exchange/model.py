@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.graph import Graph
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.graph import Graph
 from fosr_cli.methods.exchange.swaps import sweep
 
 # Shifts as shares of the gap, and the most sweeps at each.

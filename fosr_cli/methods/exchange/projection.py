@@ -7,8 +7,8 @@ where an edge helps; the second, how well that node passes the help on. Vectors 
 import numpy as np
 from scipy import sparse
 
-from fosr_cli.arrays import Array
-from fosr_cli.graph import Graph
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.graph import Graph
 from fosr_cli.methods.exchange.model import Model
 from fosr_cli.spectral.davidson import orthonormal_frame
 from fosr_cli.spectral.preconditioner import Preconditioner

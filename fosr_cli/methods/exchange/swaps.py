@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
 
 
 @kernel

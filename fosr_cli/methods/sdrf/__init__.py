@@ -2,9 +2,9 @@
 
 import math
 
-from fosr_cli import progress
-from fosr_cli.arrays import Array
-from fosr_cli.graph import Edit, Graph
+from fosr_cli.core import progress
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.methods.base import Method, Parameter
 from fosr_cli.methods.sdrf.flow import Flow
 from fosr_cli.spectral.eigensolver import noise

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array
-from fosr_cli.compiled import kernel
-from fosr_cli.forman import common_entries, ricci
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import kernel
+from fosr_cli.measures.forman import common_entries, ricci
 
 # A neighbour's class: on no 4-cycle, on some, on the most, or shared by both ends.
 UNUSED, USED, BUSIEST, SHARED = range(4)

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from fosr_cli.arrays import Array, offsets, pair_keys, spans, unpack
-from fosr_cli.compiled import kernel
-from fosr_cli.forman import (
+from fosr_cli.core.arrays import Array, offsets, pair_keys, spans, unpack
+from fosr_cli.core.compiled import kernel
+from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.measures.forman import (
     HUB,
     MOST_SQUARES,
     OTHER,
@@ -19,7 +20,6 @@ from fosr_cli.forman import (
     ricci_of,
     seek,
 )
-from fosr_cli.graph import Edit, Graph
 from fosr_cli.methods.sdrf.candidates import draw_support, links_between, mark_places
 
 

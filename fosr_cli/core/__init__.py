@@ -1,0 +1,1 @@
+"""Graphs, edits and the means to compute with them. Nothing here knows a file or a method."""

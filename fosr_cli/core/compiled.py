@@ -1,0 +1,87 @@
+"""Hot loops that Numba compiles once there is enough work to pay for loading it.
+
+Loading Numba takes over half a second, so tiny jobs run the same functions as plain Python. Kernels
+use neither fastmath nor BLAS, which makes the two ways agree to the last bit. They are serial and
+release the GIL, because `parallel=True` breaks the forked workers of data loaders.
+"""
+
+import functools
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from fosr_cli.core import progress
+
+# About as many loop steps as Python runs in half the time that Numba takes to load.
+interpreted_steps_left = 1_000_000.0
+_lock = threading.RLock()
+_kernels_loaded = 0
+
+
+class kernel:
+    """Decorator for a hot loop. Kernels call each other directly; other code goes through `sized`."""
+
+    inlined = False
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.plain = function
+        self._dispatcher: Any = None
+        self._callee: Any = None
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.plain(*arguments)
+
+    def sized(self, steps: float) -> Callable[..., Any]:
+        """Return the quickest form of the function for a call of about `steps` loop steps."""
+        global interpreted_steps_left
+        interpreted_steps_left -= steps
+        return self.plain if interpreted_steps_left > 0 else self._dispatcher or self._load()
+
+    @property
+    def _numba_type_(self) -> Any:
+        # Numba asks for this when one kernel calls another. Without an entry for Python it compiles sooner.
+        if self._callee is None:
+            self._callee = _numba_decorator()(self.plain, no_cpython_wrapper=True, forceinline=self.inlined)
+        return self._callee._numba_type_
+
+    def _load(self) -> Any:
+        global _kernels_loaded
+        with _lock:
+            if self._dispatcher is None:
+                _kernels_loaded += 1
+                compile_lazily = _numba_decorator()
+                try:
+                    self._dispatcher = compile_lazily(self.plain, cache=True)
+                except RuntimeError:  # No cache folder is writable.
+                    self._dispatcher = compile_lazily(self.plain)
+        return self._dispatcher
+
+
+class inlined_kernel(kernel):
+    """A kernel whose callers copy it in. That shows on tiny graphs, and costs time to compile."""
+
+    inlined = True
+
+
+def loaded() -> tuple[int, int]:
+    """Return a value that changes whenever a kernel or a module is first loaded."""
+    return _kernels_loaded, len(sys.modules)
+
+
+@functools.cache
+def _numba_decorator() -> Callable[..., Any]:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, started: Any) -> None:
+            for announce in progress.on_compile:
+                announce(started.data["dispatcher"].stats.cache_path is not None)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)

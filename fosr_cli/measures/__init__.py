@@ -1,0 +1,1 @@
+"""What can be said of a graph: its gap and cuts, curvatures, resistance and distances."""

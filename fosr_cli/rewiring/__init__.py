@@ -1,0 +1,1 @@
+"""From checked settings through a method to the result."""

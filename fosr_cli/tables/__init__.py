@@ -1,0 +1,1 @@
+"""A graph as its owner lists it, and an edit spelled out in those rows."""

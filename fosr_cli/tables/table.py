@@ -1,0 +1,153 @@
+"""A graph as its owner lists it: one row for each listed edge, with ids and attributes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fosr_cli.core import limits
+from fosr_cli.core.arrays import Array, arc_keys, locate
+from fosr_cli.errors import DataError
+
+if TYPE_CHECKING:
+    from fosr_cli.tables.patch import Patch
+
+WEIGHT_NAMES = ("weight", "weights", "edge_weight", "edge_weights")
+
+
+class Table:
+    """What files and Python objects have in common. Direction, repeats and loops are all still here.
+
+    A column is an array with one item a row. Text, and any column with gaps, has dtype `object`, with
+    None in the gaps. Subclasses keep their original, so that `patched` or `write` loses nothing.
+    """
+
+    name = "graph"
+    ends: Array  # (rows, 2) node numbers
+    ptr: Array  # Node offsets of the members, as in `Graph`.
+    directed = False
+    dataset = False
+    absent: Array | None = None  # Marks rows that are no edge, such as a matrix's stored zeros.
+    relation_name = "relation"
+    # A bare (2, E) array that lists edges both ways, if the table is nothing more. It needs no `Patch`.
+    plain_edge_index: Array | None = None
+
+    @property
+    def num_nodes(self) -> int:
+        return int(self.ptr[-1])
+
+    @property
+    def edge_names(self) -> Sequence[str]:
+        return ()
+
+    def edge_column(self, name: str) -> Array:
+        raise KeyError(name)
+
+    def holds_only_integers(self, name: str) -> bool:
+        return self.edge_column(name).dtype.kind in "biu"
+
+    def own_values(self) -> dict[str, Array]:
+        """Return what the format's conventions put in some columns of every added edge."""
+        return {}
+
+    def labels(self, nodes: Array) -> Any:
+        """Return what the owner calls these nodes."""
+        return nodes
+
+    def label_pairs(self, pairs: Array) -> Any:
+        return list(zip(self.labels(pairs[:, 0]), self.labels(pairs[:, 1])))
+
+    def member_name(self, index: int) -> str:
+        return f"{self.name}[{index}]" if self.dataset else self.name
+
+    def place(self, row: int) -> str:
+        """Say where a row is, for an error message."""
+        source, target = self.labels(self.ends[row])
+        return f"{self.name}: edge {source} - {target}"
+
+    def patched(self, patch: "Patch") -> Any:
+        """Return a copy of the original with the patch applied."""
+        raise NotImplementedError
+
+    def edge_index(self, patch: "Patch") -> Any:
+        return np.ascontiguousarray(patch.ends(self).T, np.int64)
+
+    def edge_type(self, patch: "Patch", relation: str) -> Any:
+        if relation in patch.created:
+            return patch.surviving(patch.created[relation])
+        return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))
+
+    @property
+    def weight_name(self) -> str | None:
+        """The column that looks like weights, whether or not they are used."""
+        return next((name for name in self.edge_names if self.is_named(name, *WEIGHT_NAMES)), None)
+
+    @staticmethod
+    def is_named(name: str, *wanted: str) -> bool:
+        return name.strip().lower() in wanted
+
+    @property
+    def pairs(self) -> Array:
+        """`ends`, with absent rows turned into loops so that nothing counts them."""
+        return self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
+
+    def lists_both_ways(self) -> bool:
+        """Whether a new edge takes two rows here."""
+        if self.directed or not len(self.ends):
+            return self.directed
+        sources, targets = self.pairs.T
+        # Most tables that list any pair both ways do so for the first.
+        if sources[0] != targets[0] and sources[0] in targets[sources == targets[0]]:
+            return True
+        up, down = sources < targets, sources > targets
+        upward = np.sort(arc_keys(sources[up], targets[up]))
+        return bool((locate(upward, np.sort(arc_keys(targets[down], sources[down]))) >= 0).any())
+
+    def check_nodes(self) -> None:
+        """Make sure of what the compiled kernels take for granted."""
+        num_nodes, ends = self.num_nodes, self.ends
+        if num_nodes <= 0:
+            raise DataError("the graph has no nodes")
+        limits.check_size(num_nodes, limits.MAX_NODES, "nodes")
+        limits.check_size(len(ends), limits.MAX_EDGES, "edges")
+        if len(ends) and (ends.min() < 0 or ends.max() >= num_nodes):
+            worst = ends.min() if ends.min() < 0 else ends.max()
+            raise DataError(f"node index {worst} is out of range for {num_nodes:,} nodes")
+        if len(self.ptr) > 2:
+            sizes = np.diff(self.ptr)
+            if sizes.min() <= 0:
+                raise DataError(f"graph {self.member_name(int(sizes.argmin()))} has no nodes")
+            member = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+            for row in (member[ends[:, 0]] != member[ends[:, 1]]).nonzero()[0][:1]:
+                names = " and ".join(self.member_name(int(index)) for index in member[ends[row]])
+                raise DataError(f"edge number {row + 1} joins two graphs, {names}")
+
+
+def numbers(column: Array) -> Array:
+    """Return a column as floats, with NaN for gaps and for anything that is no number."""
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1 or column.dtype.kind not in "biufOUS":
+        return np.full(len(column), np.nan)
+    try:
+        return column.astype(float)
+    except (ValueError, TypeError, OverflowError):
+        return np.array([_number(value) for value in column], float)
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (ValueError, TypeError, OverflowError):
+        return np.nan
+
+
+def as_column(values: Sequence[Any]) -> Array:
+    """Return Python values as a numeric array if they are all numbers of one kind, else as objects."""
+    kinds = set(map(type, values))
+    if kinds <= {int} or kinds in ({float}, {bool}):
+        try:
+            return np.array(values, kinds.pop() if kinds else int)
+        except OverflowError:
+            pass
+    return np.fromiter(values, object, len(values))
