@@ -10,7 +10,7 @@ from benchmarks.harness import FOSR, SAMPLES, Bench, clock, command, header, row
 from benchmarks.speed import by_lobpcg
 from fosr_cli import read, rewire
 from fosr_cli.core.arrays import offsets
-from fosr_cli.rewiring.pipeline import graph_of
+from fosr_cli.tables.analysed import graph_of
 
 
 def shown(measured: tuple[float, float]) -> str:

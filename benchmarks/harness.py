@@ -16,7 +16,7 @@ from fosr_cli.core import compiled
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Graph
-from fosr_cli.rewiring.pipeline import graph_of
+from fosr_cli.tables.analysed import graph_of
 
 FOSR = str(Path(sys.executable).with_name("fosr"))
 SAMPLES = Path(__file__).parent.parent / "sample_graphs"

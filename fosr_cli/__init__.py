@@ -6,28 +6,34 @@ from typing import TYPE_CHECKING, Any
 from fosr_cli.errors import ConvergenceError, DataError, FosrError, OptionError
 
 if TYPE_CHECKING:
-    from fosr_cli.api import Curvature, Diagnosis, Result, curvature, diagnose, read, rewire, rewire_many, spectral_gap
+    from fosr_cli.api.curvatures import Curvature as Curvature
+    from fosr_cli.api.curvatures import curvature as curvature
+    from fosr_cli.api.diagnostics import Diagnosis as Diagnosis
+    from fosr_cli.api.diagnostics import diagnose as diagnose
+    from fosr_cli.api.diagnostics import spectral_gap as spectral_gap
+    from fosr_cli.api.inputs import read as read
+    from fosr_cli.api.rewiring import Result as Result
+    from fosr_cli.api.rewiring import rewire as rewire
+    from fosr_cli.api.rewiring import rewire_many as rewire_many
 
-__version__ = "0.1.0"
-__all__ = [
-    "ConvergenceError",
-    "Curvature",
-    "DataError",
-    "Diagnosis",
-    "FosrError",
-    "OptionError",
-    "Result",
-    "curvature",
-    "diagnose",
-    "read",
-    "rewire",
-    "rewire_many",
-    "spectral_gap",
-]
+__version__ = "0.2.0"
+# The modules of `api` are imported on first use, so that `fosr --help` does not wait for NumPy.
+_PUBLIC = {
+    "curvatures": ("Curvature", "curvature"),
+    "diagnostics": ("Diagnosis", "diagnose", "spectral_gap"),
+    "inputs": ("read",),
+    "rewiring": ("Result", "rewire", "rewire_many"),
+}
+_MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = ["ConvergenceError", "DataError", "FosrError", "OptionError"]
+__all__ += _MODULE_OF
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `fosr --help` does not wait for NumPy.
-    if name not in __all__:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return globals().setdefault(name, getattr(import_module("fosr_cli.api"), name))
+    return globals().setdefault(name, getattr(import_module(f"fosr_cli.api.{_MODULE_OF[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_in_command = False
+
 
 class FosrError(Exception):
     """A run that cannot go on. The message names the cause and, where there is one, the fix."""
@@ -32,9 +34,29 @@ def blaming(first_member: int) -> Iterator[None]:
         raise
 
 
-def flag(option: str) -> str:
-    """Spell a keyword argument as its command-line flag."""
-    return "-k" if option == "k" else "--" + option.replace("_", "-")
+def flag(name: str) -> str:
+    """Spell a keyword as its command-line flag."""
+    return "-k" if name == "k" else "--" + name.replace("_", "-")
+
+
+@contextmanager
+def speaking_of_flags() -> Iterator[None]:
+    """Make messages name flags, not keywords, in every thread. The command line runs inside this."""
+    global _in_command
+    before, _in_command = _in_command, True
+    try:
+        yield
+    finally:
+        _in_command = before
+
+
+def option(name: str, value: object = None) -> str:
+    """Spell an option as the user would type it: `--merge sum` in a command, `merge='sum'` in Python."""
+    if not _in_command:
+        return name if value is None else f"{name}={value!r}"
+    if value is None or isinstance(value, bool):
+        return flag(f"no_{name}" if value is False else name)
+    return f"{flag(name)} {','.join(map(str, value)) if isinstance(value, tuple) else value}"
 
 
 def missing_extra(extra: str, feature: str) -> str:

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 from pathlib import Path
@@ -8,9 +7,6 @@ from click.testing import CliRunner
 
 ROOT = Path(__file__).parent.parent
 
-# Numba's cache misses an edit to a kernel that another file calls, so each state of the source gets its own.
-_source = b"".join(path.read_bytes() for path in sorted((ROOT / "fosr_cli").rglob("*.py")))
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba" / hashlib.sha1(_source).hexdigest())
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

@@ -1,5 +1,6 @@
 import copy
 import doctest
+import importlib
 import subprocess
 import sys
 
@@ -11,12 +12,14 @@ from oracles import SAMPLES, random_graph
 from scipy import sparse
 
 import fosr_cli
-from fosr_cli import DataError, OptionError, api, read, rewire, rewire_many, spectral_gap
+from fosr_cli import DataError, OptionError, read, rewire, rewire_many, spectral_gap
 from fosr_cli.core.graph import Edit, Graph
 
 
-def test_the_docstring_examples():
-    assert doctest.testmod(api).failed == 0 < doctest.testmod(api).attempted
+@pytest.mark.parametrize("name", fosr_cli._PUBLIC)
+def test_the_docstring_examples(name):
+    outcome = doctest.testmod(importlib.import_module(f"fosr_cli.api.{name}"))
+    assert not outcome.failed
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -16,7 +16,7 @@ from test_edgelist import CASES
 
 from fosr_cli import FosrError, curvature, read, rewire
 from fosr_cli.formats import splice
-from fosr_cli.rewiring.pipeline import graph_of
+from fosr_cli.tables.analysed import graph_of
 
 SUFFIXES = [".txt", ".graphml", ".csv", ".npz", ".tsv", ".graphml.gz"]
 PIECES = [*"ab07 ,;|\t\n#%\"'<>&{}=\\é表", "NA", "source", "to", "1e5", "[b]", ":x:", "\u2028", "😀", "&amp;"]

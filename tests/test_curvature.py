@@ -7,11 +7,11 @@ import pytest
 from oracles import REFERENCE, random_graph
 
 from fosr_cli import curvature, rewire
+from fosr_cli.api.inputs import as_table
 from fosr_cli.measures import forman
 from fosr_cli.methods.sdrf.candidates import draw_support
 from fosr_cli.methods.sdrf.flow import Flow
-from fosr_cli.rewiring.pipeline import graph_of
-from fosr_cli.tables.adapters import as_table
+from fosr_cli.tables.analysed import graph_of
 
 
 def hubby(seed):
@@ -82,7 +82,7 @@ def test_curvatures_stay_equal_to_a_full_recomputation(seed, interpreted):
     if seed % 4 == 3:
         interpreted()
     graph = graph_of([as_table(hubby(seed) if seed < 3 else random_graph(seed, 18)), as_table(random_graph(seed + 99))])
-    flow, draws = Flow(graph, np.minimum(graph.member_room, 10)), np.random.default_rng(seed).random(20)
+    flow, draws = Flow(graph, np.minimum(graph.member_non_edges, 10)), np.random.default_rng(seed).random(20)
     for turn in range(10):
         flow.advance(turn, turn + 1, draws, 2.0, (np.inf, -0.5, 0.3)[seed % 3])
         present = np.flatnonzero(~np.isnan(flow._curvatures))

@@ -7,11 +7,11 @@ import pytest
 from oracles import AWKWARD, numbered, random_graph, with_weights
 
 from fosr_cli import ConvergenceError, diagnose, spectral_gap
+from fosr_cli.api.inputs import as_table
 from fosr_cli.measures.diagnosis import member_gaps
-from fosr_cli.rewiring.pipeline import graph_of
 from fosr_cli.spectral import eigensolver, lanczos
 from fosr_cli.spectral.davidson import Davidson
-from fosr_cli.tables.adapters import as_table
+from fosr_cli.tables.analysed import graph_of
 
 MEDIUM = {
     "cycle": nx.cycle_graph(400),

@@ -60,7 +60,7 @@ def command(paths: tuple[str, ...], as_json: bool, plot: str | None, **flags: An
                     if entry.edit and (entry.method not in METHODS or METHODS[entry.method].incremental):
                         curves[entry.method] = comparison.gap_curve(graph, entry.edit.added, settings.jobs)
                     elif entry.edit:  # Its edges for a smaller k are others, so only the end is known.
-                        curves[entry.method] = [min(settings.k or 0, graph.member_room.max())], [entry.gap]
+                        curves[entry.method] = [min(settings.k or 0, graph.member_non_edges.max())], [entry.gap]
                 picture(gap_figure(options.title(documents), curves, graph.num_members > 1))
         if stdout:
             stdout.write(json_lines({key: getattr(entry, key) for key in KEYS} for entry in entries))

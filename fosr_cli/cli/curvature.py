@@ -47,7 +47,7 @@ def command(
     """
     import numpy as np
 
-    from fosr_cli import api
+    from fosr_cli import curvature as curvature_of
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.render import Page
     from fosr_cli.cli.terminal import showing_progress, warn
@@ -62,7 +62,7 @@ def command(
         with showing_progress():
             documents = [read(path) for path in paths]
             outputs = outputs_for(staging, documents, output, to) if output else []
-            found = [api.curvature(document, jobs=jobs) for document in documents]
+            found = [curvature_of(document, jobs=jobs) for document in documents]
             values = np.concatenate([curvature.values for curvature in found])
             if picture:
                 from fosr_cli.cli.plots.graphs import curvature_figure

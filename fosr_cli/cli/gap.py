@@ -37,11 +37,12 @@ def command(
       fosr gap sample_graphs/dumbbell.txt --cut sides.csv --plot cut.png
       fosr gap sample_graphs/rings --json
     """
+    from fosr_cli.api.diagnostics import diagnose_members
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
     from fosr_cli.measures.diagnosis import member_gaps
-    from fosr_cli.rewiring import pipeline
+    from fosr_cli.tables.analysed import graph_of
 
     read = options.reader(flags)
     with Staging() as staging:
@@ -50,11 +51,11 @@ def command(
         picture = options.picture(staging, plot, paths)
         with showing_progress():
             documents = [read(path) for path in paths]
-            graph = pipeline.graph_of(documents, weight, merge)
+            graph = graph_of(documents, weight, merge)
             several = graph.num_members > 1
             # A dataset's summary needs only the gaps, which cost far less than the cuts.
             in_brief = several and any(document.dataset for document in documents)
-            found = pipeline.diagnose_members(documents, graph, jobs) if as_json or cut or not in_brief else []
+            found = diagnose_members(documents, graph, jobs) if as_json or cut or not in_brief else []
             gaps = member_gaps(graph, jobs) if (in_brief and not as_json) or (several and plot) else None
             if picture:
                 from fosr_cli.cli.plots.graphs import cut_figure, histogram_figure

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from fosr_cli import __version__
-from fosr_cli.errors import FosrError, OptionError, printable
+from fosr_cli.errors import FosrError, OptionError, printable, speaking_of_flags
 
 # Listed here so that `fosr --help` imports none of them.
 COMMANDS = {
@@ -39,7 +39,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             try:
-                return super().invoke(ctx)
+                with speaking_of_flags():
+                    return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except OptionError as error:

@@ -103,9 +103,9 @@ def reader(options: dict[str, Any]) -> Callable[[str], Any]:
     format, given = options.pop("format"), {name: options.pop(name) for name in READING}
 
     def read(path: str) -> Any:
-        from fosr_cli import api
+        import fosr_cli
 
-        return api.read(path, format, **given)
+        return fosr_cli.read(path, format, **given)
 
     return read
 

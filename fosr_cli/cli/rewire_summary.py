@@ -44,8 +44,10 @@ def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Calla
         else:
             _dataset_table(page, run)
         page.say(_what_was_done(result, single))
-        relation = f"{result.relation.name if result.relation.renamed else 'relation'} {result.relation.value}"
-        page.say(f"Wrote {destination}, with {relation} on added edges. {duration(seconds)} in all.")
+        marked = ""
+        if relation := result.values.relation:
+            marked = f", with {relation.name if relation.renamed else 'relation'} {relation.value} on added edges"
+        page.say(f"Wrote {destination}{marked}. {duration(seconds)} in all.")
         page.say(GAP_AND_CUT_MEANING, "dim")
         page.warn(dict.fromkeys(notes))
 

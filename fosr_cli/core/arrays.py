@@ -25,6 +25,16 @@ def owners(starts: Array) -> Array:
     return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), starts[1:] - starts[:-1])
 
 
+def owner_of(starts: Array, items: Array) -> Array:
+    """Return the group that each of some items lies in."""
+    return np.searchsorted(starts, items, "right") - 1
+
+
+def group_by(groups: Array, count: int) -> tuple[Array, Array]:
+    """Return the order that brings items together by group, and where each of `count` groups then starts."""
+    return np.argsort(groups, kind="stable"), offsets(np.bincount(groups, minlength=count))
+
+
 def spans(starts: Array, sizes: Array) -> Array:
     """Return the ranges that begin at `starts`, end to end."""
     packed = offsets(sizes)

@@ -6,6 +6,7 @@ release the GIL, because `parallel=True` breaks the forked workers of data loade
 """
 
 import functools
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -46,12 +47,31 @@ class kernel:
             self._callee = _numba_decorator()(self.plain, no_cpython_wrapper=True, forceinline=self.inlined)
         return self._callee._numba_type_
 
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        """A digest of all that is compiled in: the code, the kernels that it calls and the constants that it reads."""
+        import hashlib
+
+        code = self.plain.__code__
+        parts: list[object] = [code.co_code, code.co_consts, code.co_names, os.environ.get("NUMBA_BOUNDSCHECK")]
+        for name in code.co_names:
+            used = self.plain.__globals__.get(name)
+            if isinstance(used, kernel):
+                parts.append(used._fingerprint)
+            elif isinstance(used, (int, float, bytes, tuple)):
+                parts.append(used)
+            elif isinstance(used, type):
+                parts.append(getattr(used, "_fields", None))
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
     def _load(self) -> Any:
         global _kernels_loaded
         with _lock:
             if self._dispatcher is None:
                 _kernels_loaded += 1
                 compile_lazily = _numba_decorator()
+                # Numba names its cache files after the function, and checks only that function's own file.
+                self.plain.__qualname__ = f"{self.plain.__name__}_{self._fingerprint}"
                 try:
                     self._dispatcher = compile_lazily(self.plain, cache=True)
                 except RuntimeError:  # No cache folder is writable.

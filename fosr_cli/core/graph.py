@@ -1,45 +1,66 @@
 """The simple undirected graph that every method and diagnostic works on."""
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fosr_cli.core.arrays import NO_PAIRS, Array, arc_keys, offsets, owners
+from fosr_cli.core.arrays import NO_PAIRS, Array, arc_keys, offsets, owner_of, owners
 from fosr_cli.core.compiled import kernel
 
 UNWEIGHTED: Array = np.empty(0)
 
 
-@dataclass(eq=False)
+class Column(NamedTuple):
+    """A value for each edge, such as its diffusion."""
+
+    on_old: Array  # In the order of the input graph's `pairs`.
+    on_added: Array
+
+
+@dataclass(eq=False, init=False)
 class Edit:
     """What a method does to a graph.
 
-    `added` and `removed` are (count, 2) arrays of nodes, smaller end first, in the order chosen.
-    A column is two arrays: its values on the graph's `pairs`, and on the added ones.
+    `added` and `removed` are (count, 2) arrays of nodes, smaller end first, member by member and then in
+    the order chosen. `relations` numbers the kind of each added edge from 1; by default all are of kind 1.
     """
 
-    added: Array = field(default_factory=lambda: NO_PAIRS)
-    removed: Array = field(default_factory=lambda: NO_PAIRS)
-    columns: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    added: Array
+    removed: Array
+    columns: dict[str, Column]
+    relations: Array
+
+    def __init__(
+        self,
+        added: Array = NO_PAIRS,
+        removed: Array = NO_PAIRS,
+        columns: dict[str, Column] | None = None,
+        relations: Array | None = None,
+    ) -> None:
+        self.added, self.removed, self.columns = added, removed, columns or {}
+        self.relations = np.ones(len(added), np.int32) if relations is None else relations
+
+    def selecting(self, added: Array | slice) -> "Edit":
+        """Keep or reorder some of the added edges, with their relations and values."""
+        columns = {name: Column(on_old, on_added[added]) for name, (on_old, on_added) in self.columns.items()}
+        return Edit(self.added[added], self.removed, columns, self.relations[added])
 
     @classmethod
     def concatenate(cls, edits: "Sequence[Edit]", first_nodes: Iterable[int]) -> "Edit":
         """Combine the edits of consecutive members, each of which counted its nodes from 0."""
         shifted = list(zip(edits, first_nodes))
+        columns = {
+            name: Column(*map(np.concatenate, zip(*(edit.columns[name] for edit in edits))))
+            for name in edits[0].columns
+        }
         return cls(
             np.concatenate([edit.added + first for edit, first in shifted]),
             np.concatenate([edit.removed + first for edit, first in shifted]),
-            {
-                name: (
-                    np.concatenate([edit.columns[name][0] for edit in edits]),
-                    np.concatenate([edit.columns[name][1] for edit in edits]),
-                )
-                for name in edits[0].columns
-            },
+            columns,
+            np.concatenate([edit.relations for edit in edits]),
         )
 
 
@@ -93,10 +114,7 @@ class Graph:
         return (starts[1:] - starts[:-1]) // 2
 
     @property
-    def member_room(self) -> Array:
-        """How many non-edges each member has."""
-        if len(self.ptr) == 2:  # On one molecule, array arithmetic would cost as much as rewiring it.
-            return np.array([math.comb(self.num_nodes, 2) - self.num_edges])
+    def member_non_edges(self) -> Array:
         nodes = self.member_nodes
         return nodes * (nodes - 1) // 2 - self.member_edges
 
@@ -127,7 +145,7 @@ class Graph:
         return self.weights[self.forward] if self.weighted else np.ones(self.num_edges)
 
     def member_of(self, nodes: Array) -> Array:
-        return np.searchsorted(self.ptr, nodes, "right") - 1
+        return owner_of(self.ptr, nodes)
 
     def members(self, start: int, stop: int) -> "Graph":
         """Return a run of members as a graph of its own, with nodes counted from 0."""
@@ -155,6 +173,11 @@ class Graph:
             self.weights[entries] if self.weighted else UNWEIGHTED,
             renumbered[self.ptr],
         )
+
+    def induced(self, keep: Array) -> "Graph":
+        """Return the unweighted subgraph on any marked nodes."""
+        renumbered = offsets(keep)
+        return Graph.from_pairs(renumbered[self.ptr], renumbered[self.pairs[keep[self.pairs].all(1)]])
 
     def with_edges(self, pairs: Array) -> "Graph":
         """Return the graph plus some non-edges, each of weight 1."""
@@ -192,6 +215,25 @@ class Graph:
         matrix = np.zeros((self.num_nodes, self.num_nodes))
         matrix[self.rows, self.indices] = self.weights if self.weighted else 1.0
         return matrix
+
+
+@kernel
+def seek(indptr: Array, indices: Array, node: int, neighbour: int) -> int:
+    """Return the entry of a node's row where a neighbour is, or would go."""
+    low, high = int(indptr[node]), int(indptr[node + 1])
+    while low < high:
+        middle = (low + high) // 2
+        if indices[middle] < neighbour:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def adjacent(indptr: Array, indices: Array, node: int, other: int) -> bool:
+    entry = seek(indptr, indices, node, other)
+    return bool(entry < indptr[node + 1] and indices[entry] == other)
 
 
 @kernel

@@ -21,7 +21,7 @@ class Conversion:
         if document.absent is not None:
             self._real = patch.surviving(np.append(~document.absent, np.ones(len(patch.new), bool)))
             self.leave("stored zeros")
-        self.ends = patch.ends(document)[self._real]
+        self.ends = patch.ends(document.ends)[self._real]
 
     def ids(self) -> list[str]:
         return self.document.labels(np.arange(self.document.num_nodes))

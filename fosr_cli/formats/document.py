@@ -42,13 +42,6 @@ class Document(Table):
 
     indexed = False  # Whether each id is simply the node's number.
 
-    @property
-    def node_names(self) -> Sequence[str]:
-        return ()
-
-    def node_column(self, name: str) -> Array:
-        raise KeyError(name)
-
     def graph_columns(self) -> dict[str, Array]:
         """Return the columns that have one item for each member."""
         return {}

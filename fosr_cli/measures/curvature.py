@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.tables.patch import Patch, make_patch
+from fosr_cli.core.graph import Column, Edit, Graph
+from fosr_cli.tables.patch import Patch
+from fosr_cli.tables.patching import NewValues, make_patch
 from fosr_cli.tables.table import Table
 
 
@@ -32,7 +33,9 @@ class Curvature:
 
     @cached_property
     def patch(self) -> Patch:
-        return make_patch(self.table, Edit(columns={"curvature": (self.values, np.empty(0))}), graph=self.analysed)
+        return make_patch(
+            self.table, Edit(columns={"curvature": Column(self.values, np.empty(0))}), NewValues(), self.analysed
+        )
 
     @property
     def per_row(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
-from fosr_cli.core.graph import Graph
+from fosr_cli.core.graph import Graph, seek
 from fosr_cli.core.parallel import spread
 
 # The columns of an edge table. HUB is the end of higher degree when the counts were taken.
@@ -69,19 +69,6 @@ def ricci_of(indptr: Array, table: Array, edge: int) -> float:
         table[edge, SQUARE_NODES],
         table[edge, MOST_SQUARES],
     )
-
-
-@kernel
-def seek(indptr: Array, indices: Array, node: int, neighbour: int) -> int:
-    """Return the entry of a node's row where a neighbour is, or would go."""
-    low, high = int(indptr[node]), int(indptr[node + 1])
-    while low < high:
-        middle = (low + high) // 2
-        if indices[middle] < neighbour:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 @kernel

@@ -2,9 +2,19 @@
 
 from importlib import import_module
 
-from fosr_cli.methods.base import Method
+from fosr_cli.methods.base import REGISTRY as METHODS
 
-_MODULES = ("fosr", "sdrf", "digl", "gtr", "proxy_add", "exchange")
-METHODS: dict[str, Method] = {
-    method.name: method for method in (import_module(f"{__name__}.{module}").METHOD for module in _MODULES)
-}
+_MODULES = (
+    "fosr",
+    "exchange",
+    "fosr.proxy_add",
+    "gtr",
+    "sdrf",
+    "digl",
+    "random",
+)
+for _module in _MODULES:
+    _method = import_module(f"{__name__}.{_module}").METHOD
+    METHODS[_method.name] = _method
+
+__all__ = ["METHODS"]

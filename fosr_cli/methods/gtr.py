@@ -7,7 +7,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import DataError
-from fosr_cli.methods.base import Method, member_by_member
+from fosr_cli.methods.base import Job, Method, member_by_member
 
 # It holds two n × n matrices.
 MAX_NODES = 8_000
@@ -15,8 +15,8 @@ DENSE_NODES = 1_000
 ENTRIES_PER_CALL = 200_000_000
 
 
-def run(graph: Graph, k: int, seed: int) -> Edit:
-    n = graph.num_nodes
+def run(job: Job) -> Edit:
+    graph, k, n = job.graph, job.k, job.graph.num_nodes
     if not k:
         return Edit()
     if n > MAX_NODES:

@@ -7,10 +7,10 @@ import numpy as np
 from fosr_cli.core import limits, progress
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.components import Components
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Column, Edit, Graph
 from fosr_cli.core.parallel import map_chunks
 from fosr_cli.measures.follow import follow, reaches
-from fosr_cli.methods.base import member_by_member
+from fosr_cli.methods.base import Job, member_by_member
 from fosr_cli.rewiring.settings import Settings
 
 FIRST_TARGET_BUDGET = 8
@@ -21,7 +21,7 @@ def plan_edit(graph: Graph, settings: Settings) -> Edit:
     if settings.k == 0:
         return Edit()
     if (settings.k or 0) * graph.num_members > limits.MAX_ADDED_EDGES:
-        _check_total(sum(np.minimum(graph.member_room, settings.k or 0).tolist()))
+        _check_total(sum(np.minimum(graph.member_non_edges, settings.k or 0).tolist()))
     total = 0
 
     def count(edit: Edit) -> None:
@@ -62,21 +62,21 @@ def _plan_chunk(settings: Settings, graph: Graph) -> Edit:
     nodes = inside.nonzero()[0]
     columns = {}
     for name, (on_old, on_added) in edit.columns.items():
-        columns[name] = np.zeros(graph.num_edges), on_added
+        columns[name] = Column(np.zeros(graph.num_edges), on_added)
         columns[name][0][inside[graph.pairs[:, 0]]] = on_old
     return Edit(nodes[edit.added], nodes[edit.removed], columns)
 
 
 def _plan_in_scope(graph: Graph, to_join: Components | None, settings: Settings) -> Edit:
     if settings.target_gap is None:
-        budgets = graph.member_room if settings.k is None else np.minimum(graph.member_room, settings.k)
+        budgets = graph.member_non_edges if settings.k is None else np.minimum(graph.member_non_edges, settings.k)
         return _grow(graph, to_join, budgets, settings)
-    return member_by_member(_reach)(graph, graph.member_room, settings.seed, settings=settings)
+    return member_by_member(_reach)(Job.unrestricted(graph, graph.member_non_edges), settings=settings)
 
 
 def _grow(graph: Graph, to_join: Components | None, budgets: Array, settings: Settings) -> Edit:
     if to_join is None:
-        return settings.method.run(graph, budgets, settings.seed, **settings.parameters)
+        return settings.method.run(Job.unrestricted(graph, budgets, settings.seed), **settings.parameters)
     counts = np.minimum(to_join.counts - 1, budgets)
     joins = to_join.joining_edges(counts)
     rest = _grow(graph.with_edges(joins), None, budgets - counts, settings)
@@ -84,8 +84,9 @@ def _grow(graph: Graph, to_join: Components | None, budgets: Array, settings: Se
     return Edit(added[np.argsort(graph.member_of(added[:, 0]), kind="stable")])
 
 
-def _reach(graph: Graph, room: int, seed: int, settings: Settings) -> Edit:
+def _reach(job: Job, settings: Settings) -> Edit:
     """Return the shortest run of the method's edges that reaches the target, or all that are allowed."""
+    graph, room = job.graph, job.k
     most = min(graph.num_nodes if settings.k is None else settings.k, room)
     target = settings.target_gap or 0.0
     to_join = Components.of(graph) if settings.joins else None
@@ -96,8 +97,7 @@ def _reach(graph: Graph, room: int, seed: int, settings: Settings) -> Edit:
             pairs = follow(graph.with_edges(edit.added[:checked]), edit.added[checked:], ceiling=target)
             for count, pair in enumerate(pairs, checked):
                 if pair is not None and reaches(pair.gap, target):
-                    columns = {name: (old, new[:count]) for name, (old, new) in edit.columns.items()}
-                    return Edit(edit.added[:count], columns=columns)
+                    return edit.selecting(slice(count))
             if budget == most or len(edit.added) < budget:
                 return edit
             checked, budget = budget, min(most, max(2 * budget, FIRST_TARGET_BUDGET))

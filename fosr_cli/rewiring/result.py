@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from fosr_cli.core import progress
-from fosr_cli.core.arrays import Array, offsets
+from fosr_cli.core.arrays import offsets
 from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Edit
-from fosr_cli.errors import OptionError
+from fosr_cli.errors import OptionError, option
 from fosr_cli.measures.diagnosis import Diagnosis
 from fosr_cli.measures.follow import trace
 from fosr_cli.rewiring.plan import scope
 from fosr_cli.rewiring.run import Run
 from fosr_cli.rewiring.settings import Settings
-from fosr_cli.tables.patch import Patch, Relation, make_patch, relation_column
+from fosr_cli.tables.patch import Patch
+from fosr_cli.tables.patching import NewValues, make_patch
 from fosr_cli.tables.table import Table
 
 
@@ -28,8 +27,7 @@ class Result:
     table: Table
     run: Run
     members: range  # The table's members within the run.
-    relation_value: int
-    weights: tuple[str, Array] | None  # The weight column, and each member's value for added edges.
+    values: NewValues
     _patch: Patch | None = None
 
     @property
@@ -37,16 +35,11 @@ class Result:
         return self.run.edit_of(self.members.start, self.members.stop)
 
     @property
-    def relation(self) -> Relation:
-        chosen = self.run.settings.relation_name
-        return Relation(relation_column(self.table, chosen), self.relation_value, bool(chosen))
-
-    @property
     def patch(self) -> Patch:
         if self._patch is None:
             edit = self.edit
             graph = self.run.graph.members(self.members.start, self.members.stop) if edit.columns else None
-            self._patch = make_patch(self.table, edit, self.relation, self.weights, graph)
+            self._patch = make_patch(self.table, edit, self.values, graph)
         return self._patch
 
     @property
@@ -67,21 +60,14 @@ class Result:
     @property
     def edge_index(self) -> Any:
         """(2, E) node numbers: the input's edges, then the added ones."""
-        plain, run = self.table.plain_edge_index, self.run
-        if plain is None or len(run.edit.removed):
-            return self.table.edge_index(self.patch)
-        return np.concatenate((plain, run.added_arcs(self.members.start)), axis=1)
+        return self.table.edge_index(self.patch)
 
     @property
     def edge_type(self) -> Any:
         """The relation of each column of `edge_index`."""
-        plain, run = self.table.plain_edge_index, self.run
-        if plain is None or len(run.edit.removed):
-            return self.table.edge_type(self.patch, self.relation.name)
-        old = plain.shape[1]
-        types = np.zeros(old + run.added_arcs(self.members.start).shape[1], np.int64)
-        types[old:].fill(self.relation_value)
-        return types
+        if self.values.relation is None:
+            raise OptionError(f"with {option('no_relation', True)} there is no edge_type")
+        return self.table.edge_type(self.patch, self.values.relation.name)
 
     @property
     def seconds(self) -> float:

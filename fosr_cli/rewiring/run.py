@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fosr_cli.core.arrays import Array, both_ways, offsets
+from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.components import Components
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Column, Edit, Graph
 from fosr_cli.measures.diagnosis import Diagnosis, Gaps, diagnose_graph, member_gaps
 from fosr_cli.measures.follow import reaches
 from fosr_cli.rewiring.plan import confined
@@ -24,7 +24,6 @@ class Run:
     units: Array | None  # Each member's unit, if weights are in use.
     edit: Edit
     seconds: float
-    _arcs: list[Array] | None = None
 
     @property
     def graph(self) -> Graph:
@@ -44,18 +43,6 @@ class Run:
     @cached_property
     def removed_ptr(self) -> Array:
         return self._by_member(self.edit.removed)
-
-    def added_arcs(self, member: int) -> Array:
-        """Return a member's added edges as an edge_index, in both directions."""
-        if self._arcs is None:
-            added = self.edit.added
-            if len(self.graph.ptr) == 2:
-                self._arcs = [both_ways(added).T]
-            else:
-                local = added - np.repeat(self.graph.ptr[:-1], np.diff(self.added_ptr))[:, None]
-                arcs, starts = both_ways(local).T.copy(), (2 * self.added_ptr).tolist()
-                self._arcs = [arcs[:, start:stop] for start, stop in zip(starts, starts[1:])]
-        return self._arcs[member]
 
     def _by_member(self, pairs: Array) -> Array:
         return offsets(np.bincount(self.graph.member_of(pairs[:, 0]), minlength=self.graph.num_members))
@@ -103,7 +90,7 @@ class Run:
         if len(removed):
             removed = removed[self.removed_ptr[start] : self.removed_ptr[stop]] - first
         columns = {
-            name: (on_old[graph.indptr[first] // 2 : graph.indptr[graph.ptr[stop]] // 2], on_added[added])
+            name: Column(on_old[graph.indptr[first] // 2 : graph.indptr[graph.ptr[stop]] // 2], on_added[added])
             for name, (on_old, on_added) in edit.columns.items()
         }
-        return Edit(edit.added[added] - first, removed, columns)
+        return Edit(edit.added[added] - first, removed, columns, edit.relations[added])

@@ -1,6 +1,7 @@
 """The options of a rewiring, checked once before any work."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from fosr_cli.errors import OptionError, flag
 from fosr_cli.methods import METHODS
 from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.tables.patching import ValueOptions
 
 DEFAULT_EDGES = 10
 
@@ -27,6 +29,8 @@ SHARED = {
         Parameter("target_gap", float, valid=lambda gap: 0 < gap <= 2, expected="above 0 and at most 2"),
         Parameter("new_weight", float, valid=lambda value: 1e-100 < value < 1e100, expected="finite and positive"),
         Parameter("components", str, choices=("auto", "all", "largest")),
+        Parameter("no_relation", bool),
+        Parameter("fill", dict, expected="a dict from column names to values"),
         Parameter("merge", str, choices=("sum", "max")),
         Parameter("weight", str, valid=bool, expected="a column's name"),
         Parameter(
@@ -52,6 +56,8 @@ class Settings:
     new_weight: float | None = None
     relation_name: str | None = None
     relation_value: int | None = None
+    no_relation: bool = False
+    fill: Mapping[str, Any] = field(default_factory=dict)
     jobs: int | None = None
 
     @classmethod
@@ -106,9 +112,19 @@ class Settings:
 
     @property
     def removes_edges(self) -> bool:
-        return any(
-            parameter.removes_edges and self.parameters[parameter.name] is not parameter.default
-            for parameter in self.method.parameters
+        return self.method.removes_edges(self.parameters)
+
+    @cached_property
+    def value_options(self) -> ValueOptions:
+        relations = self.method.relations(self.parameters)
+        return ValueOptions(
+            self.weight,
+            self.new_weight,
+            self.relation_name,
+            self.relation_value,
+            self.no_relation,
+            self.fill,
+            relations,
         )
 
 

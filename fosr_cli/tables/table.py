@@ -1,18 +1,24 @@
 """A graph as its owner lists it: one row for each listed edge, with ids and attributes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fosr_cli.core import limits
-from fosr_cli.core.arrays import Array, arc_keys, locate
+from fosr_cli.core.arrays import Array, arc_keys, locate, owner_of
 from fosr_cli.errors import DataError
-
-if TYPE_CHECKING:
-    from fosr_cli.tables.patch import Patch
+from fosr_cli.tables.patch import Patch
 
 WEIGHT_NAMES = ("weight", "weights", "edge_weight", "edge_weights")
+
+
+class Split(NamedTuple):
+    """Indices of members for a graph task, and of nodes for a node task."""
+
+    train: Array
+    validation: Array
+    test: Array
 
 
 class Table:
@@ -29,8 +35,7 @@ class Table:
     dataset = False
     absent: Array | None = None  # Marks rows that are no edge, such as a matrix's stored zeros.
     relation_name = "relation"
-    # A bare (2, E) array that lists edges both ways, if the table is nothing more. It needs no `Patch`.
-    plain_edge_index: Array | None = None
+    sides: Array | None = None  # Where the ends are separate id spaces: 0 for each source, 1 for each target.
 
     @property
     def num_nodes(self) -> int:
@@ -42,6 +47,37 @@ class Table:
 
     def edge_column(self, name: str) -> Array:
         raise KeyError(name)
+
+    @property
+    def node_names(self) -> Sequence[str]:
+        return ()
+
+    def node_column(self, name: str) -> Array:
+        raise KeyError(name)
+
+    def member_of(self, nodes: Array) -> Array:
+        return owner_of(self.ptr, nodes)
+
+    # What a GNN learns from. Each is None or empty where the table has none.
+
+    def features(self) -> Array | None:
+        """Return the node features as a matrix, in their own type: integers stay integers."""
+        return None
+
+    def edge_features(self) -> Array | None:
+        """Return the same for each row, without the relation."""
+        return None
+
+    def targets(self) -> Array | None:
+        """Return each member's label or labels, with NaN for a gap."""
+        return None
+
+    def node_targets(self) -> Array | None:
+        """Return the same for each node."""
+        return None
+
+    def splits(self) -> list[Split]:
+        return []
 
     def holds_only_integers(self, name: str) -> bool:
         return self.edge_column(name).dtype.kind in "biu"
@@ -65,14 +101,14 @@ class Table:
         source, target = self.labels(self.ends[row])
         return f"{self.name}: edge {source} - {target}"
 
-    def patched(self, patch: "Patch") -> Any:
+    def patched(self, patch: Patch) -> Any:
         """Return a copy of the original with the patch applied."""
         raise NotImplementedError
 
-    def edge_index(self, patch: "Patch") -> Any:
-        return np.ascontiguousarray(patch.ends(self).T, np.int64)
+    def edge_index(self, patch: Patch) -> Any:
+        return np.ascontiguousarray(patch.ends(self.ends).T, np.int64)
 
-    def edge_type(self, patch: "Patch", relation: str) -> Any:
+    def edge_type(self, patch: Patch, relation: str) -> Any:
         if relation in patch.created:
             return patch.surviving(patch.created[relation])
         return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))

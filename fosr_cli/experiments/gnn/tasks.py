@@ -8,7 +8,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.errors import DataError
 from fosr_cli.formats.document import Document
-from fosr_cli.rewiring import pipeline
+from fosr_cli.tables.analysed import graph_of
 
 MIN_GRAPHS = 10
 
@@ -39,7 +39,7 @@ def from_document(document: Document) -> Task:
     features = _input_features(document)
     if not np.isfinite(features).all():
         raise DataError(f"{document.name}: the node features hold NaN or infinity")
-    return Task(document.name, pipeline.graph_of([document]), features, labels)
+    return Task(document.name, graph_of([document]), features, labels)
 
 
 def _input_features(document: Document) -> Array:

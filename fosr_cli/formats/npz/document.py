@@ -169,7 +169,7 @@ class Npz(Document):
             self.edge_column(name)
 
     def write(self, patch: Patch, sink: Sink) -> None:
-        ends = patch.ends(self)
+        ends = patch.ends(self.ends)
         columns = {name: self._extended(name, patch) for name in self.edge_names}
         for name, values in patch.created.items():
             is_relation = patch.relation is not None and name == patch.relation.name

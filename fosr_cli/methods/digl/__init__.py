@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 
 from fosr_cli.core.arrays import locate, pair_keys, run_starts, unpack
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Column, Edit, Graph
 from fosr_cli.errors import OptionError
-from fosr_cli.methods.base import Method, Parameter, member_by_member
+from fosr_cli.methods.base import Job, Method, Parameter, member_by_member
 from fosr_cli.methods.digl import exact, push
 from fosr_cli.methods.digl.request import Request, check_count
 
 EXACT_NODES = 5_000
 
 
-def run(graph: Graph, k: int, seed: int, alpha: float, eps: float | None, top_k: int | None, replace: bool) -> Edit:
+def run(job: Job, alpha: float, eps: float | None, top_k: int | None, replace: bool) -> Edit:
+    graph, k = job.graph, job.k
     request = Request(alpha, eps, top_k and min(top_k, graph.num_nodes - 1), k)
     check_count(graph.num_nodes * (request.top_k or 0) // 2 - graph.num_edges)
     on_edges, pairs, values = (exact if graph.num_nodes <= EXACT_NODES else push).diffuse(graph, request)
@@ -30,7 +31,7 @@ def run(graph: Graph, k: int, seed: int, alpha: float, eps: float | None, top_k:
     check_count(len(new))
     dropped = np.full(graph.num_edges, replace)
     dropped[edge[edge >= 0]] = False
-    return Edit(unpack(keys[new]), graph.pairs[dropped], {"diffusion": (on_edges, values[new])})
+    return Edit(unpack(keys[new]), graph.pairs[dropped], {"diffusion": Column(on_edges, values[new])})
 
 
 def _check(parameters: Mapping[str, Any]) -> None:

@@ -8,11 +8,11 @@ the gap. That sum is tracked exactly in a small model of the graph, rebuilt each
 import numpy as np
 
 from fosr_cli.core import progress
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Edit
 from fosr_cli.core.parallel import one_blas_thread
 from fosr_cli.errors import DataError
 from fosr_cli.methods import fosr
-from fosr_cli.methods.base import Method, member_by_member
+from fosr_cli.methods.base import Job, Method, member_by_member
 from fosr_cli.methods.exchange.model import Model
 from fosr_cli.methods.fosr.greedy import add_greedily
 from fosr_cli.spectral.eigensolver import fiedler
@@ -26,13 +26,14 @@ WORTHWHILE = 0.003
 PASSES = 10
 
 
-def run(graph: Graph, k: int, seed: int) -> Edit:
+def run(job: Job) -> Edit:
+    graph, k, seed = job.graph, job.k, job.seed
     if not k:
         return Edit()
     if graph.num_nodes > MAX_NODES:
         raise DataError(f"exchange takes at most {MAX_NODES:,} nodes, not {graph.num_nodes:,}; --method fosr scales")
-    best = edges = add_greedily(graph, np.array([k]), seed, fosr.RULE).added
-    if k == graph.member_room[0]:
+    best = edges = add_greedily(job, fosr.RULE).added
+    if k == graph.member_non_edges[0]:
         return Edit(best)
     random, modes, exact = np.random.default_rng(seed), None, graph.num_nodes <= EXACT_NODES
     rounds_per_pass, idle = -(-k // EDGES_PER_ROUND), 0

@@ -1,8 +1,7 @@
 """FoSR (Karhadkar, Banerjee and Montúfar, ICLR 2023): add the edge of best first-order gain in the gap."""
 
-from fosr_cli.core.arrays import Array
-from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.core.graph import Edit
+from fosr_cli.methods.base import Job, Method, Parameter
 from fosr_cli.methods.fosr.greedy import Rule, add_greedily
 from fosr_cli.methods.fosr.power import add_by_power_steps
 
@@ -10,10 +9,10 @@ from fosr_cli.methods.fosr.power import add_by_power_steps
 RULE = Rule(damping=1.0, penalty=0.0)
 
 
-def run(graph: Graph, budgets: Array, seed: int, update: str, power_iterations: int = 0) -> Edit:
+def run(job: Job, update: str, power_iterations: int = 0) -> Edit:
     if update == "power":
-        return add_by_power_steps(graph, budgets, seed, power_iterations)
-    return add_greedily(graph, budgets, seed, RULE)
+        return add_by_power_steps(job, power_iterations)
+    return add_greedily(job, RULE)
 
 
 METHOD = Method(

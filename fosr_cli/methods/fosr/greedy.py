@@ -9,6 +9,7 @@ from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.methods.base import Job
 from fosr_cli.methods.fosr.best_pair import best_pair
 from fosr_cli.spectral.eigensolver import LANCZOS_FLOOR, noise
 from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos
@@ -30,8 +31,9 @@ class Rule:
     penalty: float
 
 
-def add_greedily(graph: Graph, budgets: Array, seed: int, rule: Rule) -> Edit:
+def add_greedily(job: Job, rule: Rule) -> Edit:
     """Add `budgets[i]` edges to member i, which must be connected and have room for them."""
+    graph, budgets, seed, _ = job
     if not budgets.any():
         return Edit()
     slots = offsets(budgets)

@@ -7,15 +7,17 @@ import numpy as np
 from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.compiled import kernel
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Edit
+from fosr_cli.methods.base import Job
 from fosr_cli.methods.fosr.best_pair import best_pair
 from fosr_cli.methods.fosr.greedy import STEPS_PER_CALL
 from fosr_cli.spectral.eigensolver import noise
 from fosr_cli.spectral.lanczos import kernel_arrays, multiply
 
 
-def add_by_power_steps(graph: Graph, budgets: Array, seed: int, initial_steps: int) -> Edit:
+def add_by_power_steps(job: Job, initial_steps: int) -> Edit:
     """Add `budgets[i]` edges to member i, which must have room for them."""
+    graph, budgets, seed, _ = job
     slots = offsets(budgets)
     added = np.empty((slots[-1], 2), np.int64)
     several, most = graph.num_members > 1, max(budgets.tolist())

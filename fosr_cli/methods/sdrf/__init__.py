@@ -3,16 +3,16 @@
 import math
 
 from fosr_cli.core import progress
-from fosr_cli.core.arrays import Array
-from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.core.graph import Edit
+from fosr_cli.methods.base import Job, Method, Parameter
 from fosr_cli.methods.sdrf.flow import Flow
 from fosr_cli.spectral.eigensolver import noise
 
 ENTRIES_PER_CALL = 20_000_000
 
 
-def run(graph: Graph, budgets: Array, seed: int, tau: float, remove_above: float | None) -> Edit:
+def run(job: Job, tau: float, remove_above: float | None) -> Edit:
+    graph, budgets, seed, _ = job
     if not budgets.any():
         return Edit()
     flow, most = Flow(graph, budgets), int(budgets.max())

@@ -6,7 +6,7 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array, offsets, pair_keys, spans, unpack
 from fosr_cli.core.compiled import kernel
-from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.graph import Edit, Graph, seek
 from fosr_cli.measures.forman import (
     HUB,
     MOST_SQUARES,
@@ -18,7 +18,6 @@ from fosr_cli.measures.forman import (
     empty_scratch,
     recount,
     ricci_of,
-    seek,
 )
 from fosr_cli.methods.sdrf.candidates import draw_support, links_between, mark_places
 

@@ -8,13 +8,7 @@ from fosr_cli.tables.adapters.edge_index import EdgeIndexTable
 from fosr_cli.tables.table import Table
 
 
-def as_table(graph: Any, num_nodes: int | None = None, name: str = "graph") -> Table:
-    if isinstance(graph, Table):
-        return graph
-    if isinstance(graph, str) or hasattr(graph, "__fspath__"):
-        from fosr_cli import formats
-
-        return formats.read(graph, num_nodes=num_nodes)
+def adapt(graph: Any, num_nodes: int | None = None, name: str = "graph") -> Table:
     try:
         table = _adapt(graph, num_nodes)
         table.name = name

@@ -35,8 +35,6 @@ class EdgeIndexTable(Table):
         if abs(self._count) > limits.MAX_NODES:
             limits.check_size(abs(self._count), limits.MAX_NODES, "nodes")
         self.ends, self.ptr = array.T, np.array((0, self._count))
-        if self.directed and self._device is None:
-            self.plain_edge_index = array
 
     def _as_array(self, edge_index: Any) -> Array:
         if "torch" in sys.modules and isinstance(edge_index, sys.modules["torch"].Tensor):

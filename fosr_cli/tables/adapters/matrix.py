@@ -44,4 +44,4 @@ class MatrixTable(Table):
 
         values = patch.extend("weight", self._values)
         values[values == 0] = 1  # A new edge stored as 0 would be no edge.
-        return self._kind(coo_array((values, patch.ends(self).T), shape=(self.num_nodes,) * 2))
+        return self._kind(coo_array((values, patch.ends(self.ends).T), shape=(self.num_nodes,) * 2))

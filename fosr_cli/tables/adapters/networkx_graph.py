@@ -53,11 +53,11 @@ class NetworkXTable(Table):
 
     def edge_index(self, patch: Patch) -> Array:
         """An undirected edge appears in both directions, as message passing needs."""
-        ends = patch.ends(self)
+        ends = patch.ends(self.ends)
         return np.ascontiguousarray(both_ways(ends)[self._arcs(ends)].T)
 
     def edge_type(self, patch: Patch, relation: str) -> Array:
-        return np.repeat(super().edge_type(patch, relation), 2)[self._arcs(patch.ends(self))]
+        return np.repeat(super().edge_type(patch, relation), 2)[self._arcs(patch.ends(self.ends))]
 
     def _arcs(self, ends: Array) -> Array:
         reverse = (ends[:, 0] != ends[:, 1]) & (not self.directed)
