@@ -1,26 +1,107 @@
 """Files and Python objects, as the other public functions take them."""
 
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
-from fosr_cli.tables.adapters import adapt
+from fosr_cli.errors import OptionError
+from fosr_cli.tables.adapters import adapt, members_of
 from fosr_cli.tables.table import Table
 
 
-def read(path: str | PathLike[str], format: str | None = None, **options: Any) -> Table:
+def read(
+    path: str | PathLike[str],
+    format: str | None = None,
+    *,
+    delimiter: str | None = None,
+    header: bool | None = None,
+    comments: bool | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    encoding: str | None = None,
+    num_nodes: int | None = None,
+    bipartite: bool | None = None,
+) -> Table:
     """Read a graph file or dataset, to pass to the other functions.
 
-    `format` is the command line's `--from`. The options are `delimiter`, `header`, `comments`,
-    `columns`, `encoding` and `num_nodes`. A path passed in place of a graph is read with none.
+    They take a path too, so this is for choosing how it is read, or for reading it once.
+
+    Parameters
+    ----------
+    path
+        A file or a folder, or `-` for standard input.
+    format
+        A name that `--from` takes. By default the content decides.
+    delimiter, header, comments
+        For an edge list: what parts the cells, whether the first row holds names, and whether
+        lines that start with `#` or `%` are comments. By default the content decides.
+    columns
+        The two columns that hold the ends: names, or positions counted from 1.
+    encoding
+        The text encoding, if it is not UTF-8 and no byte-order mark tells.
+    num_nodes
+        Take the ids as indices, of this many nodes.
+    bipartite
+        The two end columns are separate id spaces, so user 1 is not item 1.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "roads.csv")
+    ...     _ = path.write_text("km,a,b\\n18,Bath,Bristol\\n71,Bristol,Cardiff\\n")
+    ...     read(path, columns=("a", "b")).num_nodes
+    3
     """
     from fosr_cli import formats
 
-    return formats.read(path, format, **options)
+    return formats.read(
+        path,
+        format,
+        delimiter=delimiter,
+        header=header,
+        comments=comments,
+        columns=columns,
+        encoding=encoding,
+        num_nodes=num_nodes,
+        bipartite=None if bipartite is False else bipartite,
+    )
 
 
-def as_table(graph: Any, num_nodes: int | None = None, name: str = "graph") -> Table:
-    if isinstance(graph, Table):
-        return graph
-    if isinstance(graph, str) or hasattr(graph, "__fspath__"):
-        return read(graph, num_nodes=num_nodes)
-    return adapt(graph, num_nodes, name)
+def as_table(
+    graph: Any,
+    num_nodes: int | None = None,
+    name: str = "graph",
+    *,
+    columns: str | Sequence[Any] | None = None,
+    bipartite: bool | None = None,
+    edge_keys: Sequence[str] | None = None,
+) -> Table:
+    """Return any input as a table, and refuse a keyword that does not apply to it. A file keeps its own name."""
+    if not (isinstance(graph, str) or hasattr(graph, "__fspath__")):
+        return adapt(graph, num_nodes, name, columns, bipartite, edge_keys)
+    if edge_keys is not None:
+        raise OptionError("edge_keys applies only to PyTorch Geometric's data, not to a file")
+    return read(graph, columns=columns, num_nodes=num_nodes, bipartite=bipartite)
+
+
+def as_tables(
+    graphs: Any,
+    num_nodes: int | None = None,
+    *,
+    columns: str | Sequence[Any] | None = None,
+    bipartite: bool | None = None,
+    edge_keys: Sequence[str] | None = None,
+) -> list[Table]:
+    """Return a table for one input, or one for each in a list, a generator or a PyTorch Geometric dataset."""
+    members, several = members_of(graphs)
+    return [
+        as_table(
+            member,
+            num_nodes,
+            f"graph {index}" if several else "graph",
+            columns=columns,
+            bipartite=bipartite,
+            edge_keys=edge_keys,
+        )
+        for index, member in enumerate(members)
+    ]
