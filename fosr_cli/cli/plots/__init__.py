@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from fosr_cli.errors import printable
+from fosr_cli.experiments.contenders import CONTENDERS
 from fosr_cli.formats.staging import Sink
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -20,7 +21,24 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY = (
     "#56B4E9",
     "#8A8A8A",
 )
-COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#222222", GREY)
+BLACK = "#222222"
+# Continued with some of Paul Tol's. Grey and black are kept for the controls.
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#332288", "#999933", "#882255", "#44AA99", "#661100", "#AA4499")
+_CONTROLS = {
+    "none": BLACK,
+    "random": GREY,
+    "no-edges": "#BBBBBB",
+    "virtual-node": "#DDCC77",
+    "fully-adjacent": "#117733",
+}
+
+
+def method_colour(spec: str) -> str:
+    """Return the colour that a method has in every plot, whatever its options, as in `sdrf:tau=1`."""
+    name = spec.partition(":")[0]
+    if name in _CONTROLS:
+        return _CONTROLS[name]
+    return COLOURS[[other for other in CONTENDERS if other not in _CONTROLS].index(name) % len(COLOURS)]
 
 
 def new_figure(title: str, panels: int = 1) -> tuple[Figure, list[Any]]:
@@ -32,6 +50,19 @@ def new_figure(title: str, panels: int = 1) -> tuple[Figure, list[Any]]:
         one.grid(alpha=0.25)
         one.set_axisbelow(True)
     return figure, axes
+
+
+def with_legend(figure: Figure) -> Figure:
+    """Put one legend under all the panels, where it covers no data, and box it so that it looks like none."""
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles))
+    if entries:
+        columns = max(1, int(figure.get_figwidth() * 10 // (max(map(len, entries)) + 7)))  # Ten letters an inch.
+        labels = [printable(label, 70).replace("$", r"\$") for label in entries]
+        figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns, edgecolor=GREY)
+    return figure
 
 
 def save(figure: Figure, sink: Sink, kind: str) -> None:
