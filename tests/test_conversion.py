@@ -151,8 +151,8 @@ def survives(path, folder, chance):
         return
     for name in ("same.x", f"other{chance.choice([*SUFFIXES, '.zip'])}"):
         with contextlib.suppress(FosrError):
-            result.save(folder / name, result.table.format.name if name == "same.x" else None)
-    if (folder / "same.x").exists() and result.table.format.name in ("graphml", "npz", "tu"):
+            result.save(folder / name, result.table.format if name == "same.x" else None)
+    if (folder / "same.x").exists() and result.table.format in ("graphml", "npz", "tu"):
         assert graph_of([read(folder / "same.x")]).num_edges == result.run.rewired.num_edges
     (folder / "same.x").unlink(missing_ok=True)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fosr_cli.core import limits
 from fosr_cli.errors import OptionError
-from fosr_cli.formats.document import Document, Format
+from fosr_cli.formats.document import Document
 
 # NetworkX needs several hundred bytes for each.
 MAX_NODES_AND_EDGES = 20_000_000
@@ -22,7 +22,6 @@ class Generated(Document):
     def __init__(self, graph: Any, name: str) -> None:
         self.name, self.ptr = name, np.array((0, len(graph)))
         self.ends = np.fromiter(graph.edges, np.dtype((np.int64, 2)), graph.number_of_edges())
-        self.format = Format("generated", (), lambda source: False, lambda source: self)
 
 
 def _check(size: float) -> None:

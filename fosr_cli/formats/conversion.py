@@ -61,7 +61,7 @@ def in_index_order(conversion: Conversion) -> tuple[Array | slice, Array | None]
     Integer ids often index a feature matrix, so they are sorted, and any renumbering is noted.
     """
     document = conversion.document
-    if document.indexed or document.format.name == "tu":
+    if document.indexed or document.counted:
         return slice(None), None
     ids = conversion.ids()
     if document.dataset or not all(map(_INDEX.fullmatch, ids)):
@@ -74,7 +74,7 @@ def in_index_order(conversion: Conversion) -> tuple[Array | slice, Array | None]
     hint = f" To keep them as indices, pass --num-nodes {values.max() + 1}."
     conversion.notes.append(
         f"The ids are not 0 to {len(ids) - 1}, so the nodes are renumbered in rising order of id, and a feature "
-        f"matrix must be reordered to match.{hint * ('num_nodes' in document.format.options)}"
+        f"matrix must be reordered to match.{hint * ('num_nodes' in document.read_options)}"
     )
     return order, values[order]
 

@@ -1,37 +1,45 @@
-"""What a format declares, and the document that it reads."""
+"""A table that was read from a file, and the helpers that writers share."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import NoReturn
 
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.formats.source import Source
+from fosr_cli.formats.staging import Sink
 from fosr_cli.tables.patch import Patch
 from fosr_cli.tables.table import Table
 
-if TYPE_CHECKING:
-    from fosr_cli.formats.conversion import Conversion
-    from fosr_cli.formats.staging import Sink
-
 
 class Document(Table):
-    """A table that was read from a file and keeps it, so that writing it back loses nothing."""
+    """A table that was read from a file and keeps it, so that writing it back loses nothing.
 
-    format: "Format"
+    A format must supply:
+
+    - `ends` and `ptr`, set while reading;
+    - `labels`, unless `indexed` is set;
+    - `edge_names` with `edge_column`, and `node_names` with `node_column`, if it has attributes;
+    - `write`, unless it is only read.
+
+    Every other member has a default. A document must pickle, so it holds no open file and no parser.
+    """
+
+    # `formats.read` sets these two.
+    format = ""  # The name of its `Format`; empty for a graph that was never in a file.
+    read_options: Sequence[str] = ()  # Those that its format honours, for hints.
+
     description = ""  # How the file was understood, for the summary.
     notes: Sequence[str] = ()  # What a reader of the summary should know about it.
 
-    def write(self, patch: Patch, sink: "Sink") -> None:
+    def write(self, patch: Patch, sink: Sink) -> None:
         """Write the original with the patch applied."""
         raise NotImplementedError
 
     def check_writable(self) -> None:
         """Raise, before any work is done, if per-edge data could not be kept aligned."""
 
-    def notes_for(self, sink: "Sink") -> list[str]:
+    def notes_for(self, sink: Sink) -> list[str]:
         """Return what might surprise in a file that `write` made."""
         return []
 
@@ -41,6 +49,7 @@ class Document(Table):
     # The rest serves a change of format.
 
     indexed = False  # Whether each id is simply the node's number.
+    counted = False  # Whether the ids only count the nodes from 1, so that no other format needs them.
 
     def graph_columns(self) -> dict[str, Array]:
         """Return the columns that have one item for each member."""
@@ -71,22 +80,8 @@ class Document(Table):
         """Name what only this format can hold."""
         return []
 
-    def patched(self, patch: Patch) -> Any:
+    def patched(self, patch: Patch) -> NoReturn:
         raise AttributeError("a graph from a file has no `graph`; use `save`, `edge_index` or `added`")
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    suffixes: tuple[str, ...]
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source], Document]
-    # Writes another format's document. None if the format is only read.
-    create: "Callable[[Conversion, Sink], None] | None" = None
-    # Raises, before any work is done, if it cannot hold another format's document.
-    check: Callable[[Document], None] = lambda document: None
-    options: tuple[str, ...] = ()  # The `ReadOptions` that it honours.
-    binary: bool = False
 
 
 def unused_ids(existing: Iterable[str], count: int) -> list[str]:

@@ -9,7 +9,8 @@ import numpy as np
 from fosr_cli.core import limits
 from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
-from fosr_cli.formats.document import Document, Format
+from fosr_cli.formats.document import Document
+from fosr_cli.formats.format import Format
 from fosr_cli.formats.source import Source
 
 _PREAMBLE = re.compile(

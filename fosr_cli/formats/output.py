@@ -9,7 +9,8 @@ from fosr_cli.core import progress
 from fosr_cli.errors import OptionError
 from fosr_cli.formats import FORMATS, named
 from fosr_cli.formats.conversion import Conversion
-from fosr_cli.formats.document import Document, Format
+from fosr_cli.formats.document import Document
+from fosr_cli.formats.format import Format
 from fosr_cli.formats.source import format_suffix, reading
 from fosr_cli.formats.staging import Staging
 from fosr_cli.tables.patch import Patch
@@ -19,44 +20,44 @@ __all__ = ["Output", "Staging", "outputs_for"]
 
 
 class Output:
-    """A folder takes a dataset as TU files. Otherwise, or if it is `shared`, it takes a file of the same name."""
+    """A folder takes the files of a dataset. Otherwise, or if it is `shared`, it takes a file of the same name."""
 
     def __init__(
         self, staging: Staging, document: Table, path: str | os.PathLike[str], to: str | None, shared: bool = False
     ) -> None:
         if not isinstance(document, Document):
             raise OptionError("only a graph that was read from a file can be saved; use `graph` instead")
-        self.document, self._notes, path = document, [], os.fspath(path)
+        self.document, path = document, os.fspath(path)
+        self._notes: list[str] = []
         is_folder = path != "-" and (shared or _is_folder(path))
         if to is not None:
-            format = named(to, "--to")
+            format = named(to, "to")
         elif is_folder:
-            format = FORMATS["tu"] if document.dataset and not shared else document.format
+            format = _own_format(document) if shared else _format_for_folder(document)
         else:
-            suffix = format_suffix(Path(path))
-            format = next((format for format in FORMATS.values() if suffix in format.suffixes), document.format)
+            format = _format_for_file(document, Path(path))
         if format.create is None:
-            if format.name in FORMATS:
-                self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")
+            self._notes.append(f"fosr does not write {format.name}, so the output is an edge list.")
             format = FORMATS["edgelist"]
         with reading(document.name):
             document.check_writable()
-            if format is not document.format:
+            if format.name != document.format:
                 format.check(document)
         if path == "-" and format.binary and sys.stdout.isatty():
             raise OptionError(f"{format.name} is binary; name a file with -o, or redirect standard output")
         self.format = format
-        if format.name == "tu" and not shared and path != "-" and (is_folder or not Path(path).suffix):
+        if format.folder and not shared and path != "-" and (is_folder or not Path(path).suffix):
             self.sink = staging.folder(path)
         elif is_folder:
             self.sink = staging.folder(path).inside(_file_name(document, format))
         else:
-            self.sink = staging.file(path)
+            # An output may replace its input whole, but not one file of it.
+            self.sink = staging.file(path, protect=filter(os.path.isdir, [document.name]))
 
     def write(self, patch: Patch) -> list[str]:
         """Write the patched document, and return notes on what a change of format did to it."""
         with reading(self.document.name), progress.task(f"Writing {self.sink.name}"):
-            if self.format is self.document.format:
+            if self.format.name == self.document.format:
                 self.document.write(patch, self.sink)
                 return self._notes + self.document.notes_for(self.sink)
             assert self.format.create is not None
@@ -76,9 +77,27 @@ def _is_folder(path: str) -> bool:
     return path.endswith(("/", os.sep)) or os.path.isdir(path)
 
 
+def _own_format(document: Document) -> Format:
+    return FORMATS[document.format or "edgelist"]
+
+
+def _format_for_folder(document: Document) -> Format:
+    """A dataset in a single file becomes the first format that is a folder."""
+    own = _own_format(document)
+    if own.folder or not document.dataset:
+        return own
+    return next(format for format in FORMATS.values() if format.folder)
+
+
+def _format_for_file(document: Document, path: Path) -> Format:
+    """Go by the suffix. Of formats that share one, the document's own comes first."""
+    own, suffix = _own_format(document), format_suffix(path)
+    return next((format for format in (own, *FORMATS.values()) if suffix in format.suffixes), own)
+
+
 def _file_name(document: Document, format: Format) -> str:
     path = Path("stdin" if document.name == "<stdin>" else os.path.abspath(document.name))
-    if format is document.format and path.suffix:
+    if format.name == document.format and path.suffix and not path.is_dir():
         return path.name
     suffix = format_suffix(path)
     return (path.name[: path.name.lower().rindex(suffix)] if suffix else path.name) + format.suffixes[0]

@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from xopen import xopen
@@ -37,20 +37,25 @@ class Staging:
             for temporary in self._moves.values():
                 with suppress(OSError):
                     temporary.unlink()
-            for folder in self._made_folders:
+            for folder in reversed(self._made_folders):
                 with suppress(OSError):
                     folder.rmdir()  # Succeeds only if nothing was moved in.
 
     def file(self, path: str, protect: Iterable[str] = ()) -> "Sink":
-        """Reserve a file, or standard output for `-`, so that a bad destination shows before any work."""
+        """Reserve a file, or standard output for `-`, so that a bad destination shows before any work.
+
+        `protect` names the inputs, files or folders, that it must not replace.
+        """
         if path == "-":
             if self._stdout_taken:
                 raise OptionError("only one output can go to standard output; name a file with -o")
             self._stdout_taken = True
             return Sink(self, "standard output", None)
         given, target = Path(path), Path(os.path.realpath(path))
-        if any(other != "-" and Path(os.path.realpath(other)) == target for other in protect):
-            raise OptionError(f"{path} is an input, and this output would replace it")
+        for other in protect:
+            if _is_within(given, other):
+                what = f"a file of the input {other}" if os.path.isdir(other) else "an input"
+                raise OptionError(f"{path} is {what}, and this output would replace it")
         with writing(path):
             if given.is_dir():
                 raise FosrError(f"{path}: cannot be written (it is a folder)")
@@ -75,6 +80,18 @@ class Staging:
             if not os.access(path, os.W_OK):
                 raise FosrError(f"{path}: cannot be written (it is read-only)")
         return Sink(self, path, Path(path), is_folder=True)
+
+
+def _is_within(file: Path, input_path: str) -> bool:
+    """Whether an existing file is the input, or one of the files in the input's folder, under any name."""
+    with suppress(OSError):
+        if not file.is_file():
+            return False
+        if input_path == "-":
+            return os.path.samestat(file.stat(), os.fstat(0))
+        members = Path(input_path).rglob("*") if os.path.isdir(input_path) else [Path(input_path)]
+        return any(member.is_file() and member.samefile(file) for member in members)
+    return False
 
 
 class Sink:
@@ -124,7 +141,11 @@ class Sink:
                     shutil.copyfileobj(seekable, stream)
 
     def inside(self, name: str) -> "Sink":
-        return self._staging.file(os.path.join(self.name, name))
+        """Reserve a file in this folder. Its name may hold further folders, which are made."""
+        folder = self.name
+        for part in PurePosixPath(name).parts[:-1]:
+            folder = self._staging.folder(os.path.join(folder, part)).name
+        return self._staging.file(os.path.join(folder, PurePosixPath(name).name))
 
 
 class Members:
@@ -135,6 +156,9 @@ class Members:
 
     @contextmanager
     def open(self, name: str, deflate: bool = True) -> Iterator[IO[bytes]]:
+        """Open a member such as `raw/edge.csv.gz`. It gets the bytes as they are, whatever its suffix."""
+        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            raise FosrError(f"{self._sink.name}: the member {name!r} would lie outside it")
         if self._archive is None:
             with self._sink.inside(name).stream(compress=False) as stream:
                 yield stream

@@ -1,8 +1,8 @@
 """Edge lists: delimited text with one edge a row."""
 
-from fosr_cli.formats.document import Format
 from fosr_cli.formats.edgelist.create import check, create
 from fosr_cli.formats.edgelist.document import EdgeList
+from fosr_cli.formats.format import Format
 
 FORMAT = Format(
     "edgelist",

@@ -8,7 +8,7 @@ import numpy as np
 
 from fosr_cli.errors import DataError
 from fosr_cli.formats.edgelist.cells import Cells
-from fosr_cli.formats.edgelist.names import is_number
+from fosr_cli.tables.end_names import is_number
 
 if TYPE_CHECKING:
     from fosr_cli.formats.edgelist.document import EdgeList

@@ -10,9 +10,9 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.conversion import Conversion
 from fosr_cli.formats.document import Document, spell
-from fosr_cli.formats.edgelist.names import plain
 from fosr_cli.formats.source import format_suffix
 from fosr_cli.formats.staging import Sink
+from fosr_cli.tables.end_names import plain
 from fosr_cli.tables.patch import unique
 
 BLOCK = 65_536

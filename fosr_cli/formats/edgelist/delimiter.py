@@ -6,8 +6,8 @@ from itertools import islice
 
 from fosr_cli.errors import DataError
 from fosr_cli.formats.edgelist.cells import Cells
-from fosr_cli.formats.edgelist.names import is_number, known_endpoints
 from fosr_cli.formats.source import DELIMITERS
+from fosr_cli.tables.end_names import is_number, known_endpoints
 
 SAMPLE_LINES = 60
 SAMPLE_BYTES = 65_536

@@ -7,8 +7,8 @@ import numpy as np
 from fosr_cli.core import limits
 from fosr_cli.errors import DataError, OptionError
 from fosr_cli.formats.edgelist.cells import Cells
-from fosr_cli.formats.edgelist.names import is_number, known_endpoints, plain
 from fosr_cli.formats.source import ReadOptions, Text
+from fosr_cli.tables.end_names import is_number, known_endpoints, plain
 
 MAX_TITLES = 20
 

@@ -9,8 +9,8 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.formats.document import spell, unused_ids
 from fosr_cli.formats.edgelist.create import quote
-from fosr_cli.formats.edgelist.names import is_number, plain
 from fosr_cli.formats.splice import Splicer, per_row
+from fosr_cli.tables.end_names import is_number, plain
 from fosr_cli.tables.patch import Patch
 
 if TYPE_CHECKING:

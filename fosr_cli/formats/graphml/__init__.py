@@ -2,7 +2,7 @@
 
 import re
 
-from fosr_cli.formats.document import Format
+from fosr_cli.formats.format import Format
 from fosr_cli.formats.graphml.create import check, create
 from fosr_cli.formats.graphml.document import GraphML
 from fosr_cli.formats.source import Source

@@ -1,6 +1,6 @@
 """NumPy archives: a sparse adjacency matrix or an array of edges, with whatever lies beside it."""
 
-from fosr_cli.formats.document import Format
+from fosr_cli.formats.format import Format
 from fosr_cli.formats.npz.create import create
 from fosr_cli.formats.npz.document import Npz
 from fosr_cli.formats.source import Source

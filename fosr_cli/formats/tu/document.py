@@ -21,6 +21,7 @@ class TuDataset(Document):
     """Columns are named by their files: `labels` is NAME_edge_labels.txt or NAME_node_labels.txt."""
 
     dataset = True
+    counted = True
     relation_name = "relations"
 
     def __init__(self, source: Source) -> None:
