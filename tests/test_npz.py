@@ -72,7 +72,7 @@ def test_every_per_edge_array_stays_aligned(saved, name, turn):
     rewire(path, 1).save(path)
     out = np.load(path)
     assert (turn(out[name]).tolist(), out[name].dtype) == ([[0, 1, 2, 0], [1, 2, 3, 3]], np.int32)
-    assert [out[key][-1].tolist() for key in (*side, "edge_note", "edge_type")] == [[0, 0], 2.0, 0, 10, "", 1]
+    assert [out[key][-1].tolist() for key in (*side, "edge_note", "edge_type")] == [[0, 0], 2.0, 8, 10, "", 1]
     assert (out["x"].shape, out["train_idx"].shape) == ((4, 4), (3,))
 
 

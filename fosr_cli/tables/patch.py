@@ -1,6 +1,6 @@
 """An `Edit` spelled out in rows of a `Table`, following that table's habits."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -25,6 +25,8 @@ class Patch:
     keep: Array | None = None  # Marks the old rows that stay; None for all.
     filled: dict[str, Array] = field(default_factory=dict)  # Existing columns: values on the new rows.
     created: dict[str, Array] = field(default_factory=dict)  # New columns: values on old, then new rows.
+    # For a column that is left blank: an integer that no old row holds, for a format that has no blanks.
+    unused_integer: Callable[[str], Array | None] | None = None
 
     def surviving(self, rows: Array) -> Array:
         """Drop the removed rows from an array over old, then new rows."""
@@ -37,14 +39,20 @@ class Patch:
         return self.surviving(np.concatenate((old, self.new), out=ends))
 
     def extend(self, name: str, column: Array) -> Array:
-        """Return an existing column with the patch applied, in the same type."""
-        tail = np.zeros((len(self.new), *column.shape[1:]), column.dtype)
-        if name in self.filled:
-            values = self.filled[name].reshape(tail.shape)
-            tail = values.astype(column.dtype.kind if column.dtype.kind in "US" else column.dtype)
-        elif column.dtype == object:
-            tail[...] = None
-        return self.surviving(np.concatenate((column, tail)))
+        """Return an existing column with the patch applied, in the same type unless that cannot hold the values."""
+        return self.surviving(np.concatenate((column, self.tail(name, column))))
+
+    def tail(self, name: str, column: Array) -> Array:
+        """Return an existing column's values on the new rows."""
+        shape = (len(self.new), *column.shape[1:])
+        if name not in self.filled:
+            return np.full(shape, None) if column.dtype == object else np.zeros(shape, column.dtype)
+        values = self.filled[name].reshape(shape)
+        if column.dtype.kind in "US":
+            return values.astype(column.dtype.kind)
+        with np.errstate(invalid="ignore"):
+            cast = values.astype(column.dtype)
+        return values if column.dtype.kind in "biu" and not np.array_equal(cast, values) else cast
 
 
 def unique(name: str, taken: Container[str]) -> str:

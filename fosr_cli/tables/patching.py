@@ -1,16 +1,20 @@
 """Spell out an `Edit` in the rows of a `Table`, following that table's habits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fosr_cli.core.arrays import Array, both_ways, locate, pair_keys
 from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.errors import DataError
+from fosr_cli.errors import DataError, OptionError, option
+from fosr_cli.tables.fill import UnusedIntegers, fill_hint, fitted, narrowed
+from fosr_cli.tables.names import bare_name, is_edge_id, is_mask
 from fosr_cli.tables.patch import Patch, Relation, unique
-from fosr_cli.tables.table import Table, numbers
+from fosr_cli.tables.relation import choose_relation_value, relation_column
+from fosr_cli.tables.table import Table, numbers, shown
 from fosr_cli.tables.weights import new_weights, weight_column
 
 
@@ -33,98 +37,176 @@ class NewValues:
 
     relation: Relation | None = None
     weights: tuple[str, Array] | None = None  # The weight column, and each member's value.
+    rules: dict[str, "Rule"] = field(default_factory=dict)  # For the columns that are not left blank.
+    table: Table | None = None
+    unused_integer: Callable[[str], Array | None] | None = None  # As in `Patch`.
 
     def describe(self) -> dict[str, str]:
         """Say what each column but the relation gets, for the summary."""
-        return {self.weights[0]: "the median"} if self.weights else {}
+        if self.table is None:
+            return {}
+        return {
+            name: self.rules[name].description if name in self.rules else self.table.describe_blank(name)
+            for name in self.table.edge_names
+            if self.relation is None or name != self.relation.name
+        }
+
+
+@dataclass(eq=False)
+class Rule:
+    """How one column gets its values. This one repeats a row."""
+
+    description: str
+    value: Any = None
+
+    def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
+        return np.broadcast_to(self.value, (len(new), *self.value.shape))
+
+
+class _ByMember(Rule):
+    def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
+        return self.value[table.member_of(new[:, 0])]
+
+
+class _CountingOn(Rule):
+    def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
+        return narrowed(int(self.value) + np.arange(len(new)), self.value.dtype)
+
+
+class _AsRelation(Rule):
+    def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
+        return relations
+
+
+class _Computed(Rule):
+    def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
+        if not len(new):
+            return table.edge_column(name)[:0]
+        return fitted(table, name, table.call_fill(self.value, new), len(new))
 
 
 def choose_values(tables: Sequence[Table], options: ValueOptions, adding: bool = True) -> list[NewValues]:
     """Settle, before any work, what added edges get. It holds for all the tables together."""
-    value = choose_relation_value(tables, options.relation_name, options.relation_value)
-    return [
-        NewValues(
-            None
-            if options.no_relation
-            else Relation(relation_column(table, options.relation_name), value, bool(options.relation_name)),
-            _added_weights(table, options) if adding and (table.edge_names or options.new_weight) else None,
-        )
-        for table in tables
-    ]
+    if options.fill:
+        _check_fill_names(tables, options.fill)
+    chosen = [NewValues() for _ in tables]
+    if not options.no_relation:
+        value = choose_relation_value(tables, options.relation_name, options.relation_value, options.relations)
+        for table, own in zip(tables, chosen):
+            own.relation = Relation(relation_column(table, options.relation_name), value, bool(options.relation_name))
+    unused = UnusedIntegers(tables)
+    for table, own in zip(tables, chosen):
+        if table.edge_names or options.new_weight:
+            _follow_fill(table, options, own)
+            if adding:
+                _choose_weights(table, options, own)
+                _choose_integers(table, own, unused)
+    return chosen
 
 
-def _added_weights(table: Table, options: ValueOptions) -> tuple[str, Array] | None:
+def _check_fill_names(tables: Sequence[Table], fill: Mapping[str, Any]) -> None:
+    for asked in fill:
+        if not isinstance(asked, str) or all(table.find_edge_name(asked) is None for table in tables):
+            known = ", ".join(dict.fromkeys(name for table in tables for name in table.edge_names)) or "none"
+            raise DataError(f"{tables[0].name}: no edge column is named {asked!r} ({option('fill')}); it has {known}")
+
+
+def _follow_fill(table: Table, options: ValueOptions, chosen: NewValues) -> None:
+    for asked, value in options.fill.items():
+        name = table.find_edge_name(asked)
+        if name is None:
+            continue
+        if chosen.relation is not None and name == chosen.relation.name:
+            raise OptionError(f"{name} is the relation; set it with {option('relation_value')}, not {option('fill')}")
+        if name in chosen.rules:
+            raise OptionError(f"{option('fill')} names the column {name} twice")
+        if not callable(value):
+            row = fitted(table, name, value)
+            chosen.rules[name] = Rule(shown(row), row)
+        elif table.takes_fill_functions:
+            chosen.rules[name] = _Computed("computed", value)
+        else:
+            raise OptionError(f"{option('fill')} takes a function only in fosr_cli.pyg; give {name} a value")
+
+
+def _choose_weights(table: Table, options: ValueOptions, chosen: NewValues) -> None:
+    """Give the median to the column in use, and to the one that looks like weights if that is another."""
     name = weight_column(table, options.weight)
-    values = None if name is None else new_weights(table, name, options.new_weight)
-    if name is not None and values is not None:
-        return name, values
-    if options.new_weight is not None and len(table.ends):
-        raise DataError(f"{table.name}: --new-weight needs a weight column; name one with --weight")
-    return None
+    if name in chosen.rules and options.new_weight is not None:
+        raise OptionError(f"{option('new_weight')} and {option('fill')} both set {name}; pass one of them")
+    weights = None if name is None else new_weights(table, name, options.new_weight)
+    if name is not None and weights is not None:
+        description = "the median" if options.new_weight is None else f"{options.new_weight:g}"
+        rule = chosen.rules.setdefault(name, _ByMember(description, weights))
+        if type(rule) is Rule and options.weight is not None:
+            weights = np.full(len(weights), numbers(rule.value[None])[0])
+            if not 0 < weights[0] < np.inf:
+                raise OptionError(f"{option('fill')} must give the weight {name} a finite, positive number")
+        chosen.weights = name, weights
+    elif options.new_weight is not None and len(table.ends):
+        raise DataError(f"{table.name}: {option('new_weight')} needs a weight column; name one with {option('weight')}")
+    other = table.weight_name if options.weight is not None else None
+    if other is not None and other not in chosen.rules and (medians := new_weights(table, other, None)) is not None:
+        chosen.rules[other] = _ByMember("the median", medians)
 
 
-def relation_column(table: Table, name: str | None) -> str:
-    """Return the relation's name as this table spells it."""
-    name = name or table.relation_name
-    if not table.edge_names or name in table.edge_names:
-        return name
-    return next((own for own in table.edge_names if table.is_named(own, name.lower())), name)
-
-
-def choose_relation_value(tables: Sequence[Table], name: str | None, chosen: int | None) -> int:
-    """Check any relation that the tables already have, and return the value for added edges."""
-    existing = []
-    for table in tables:
-        if table.edge_names and (own := relation_column(table, name)) in table.edge_names and len(table.ends):
-            column = table.edge_column(own)
-            values = numbers(column)
-            for row in (~np.isfinite(values) | (values != np.round(values))).nonzero()[0][:1]:
-                found = "nothing" if column[row] is None else repr(np.asarray(column[row]).tolist())
-                raise DataError(
-                    f"{table.place(row)}: the column {own!r} holds {found}, not an integer; "
-                    "give the new column another name with --relation-name"
-                )
-            existing.append((table, own, column.dtype, int(values.max())))
-    if not existing:
-        return 1 if chosen is None else chosen
-    value = max((top for *_, top in existing)) + 1 if chosen is None else chosen
-    for table, own, dtype, _ in existing:
-        top = 1 if dtype.kind == "b" else np.iinfo(dtype).max if dtype.kind in "iu" else 2**53
-        if value > min(top, 2**53):
-            raise DataError(f"{table.name}: the column {own!r} cannot hold {value}; pass --relation-name")
-    return value
+def _choose_integers(table: Table, chosen: NewValues, unused: UnusedIntegers) -> None:
+    """A 0 in an array of integers would pass for a real kind of edge, so added edges get a number of their own."""
+    chosen.table, chosen.unused_integer = table, partial(unused.for_column, table)
+    relation = chosen.relation.name if chosen.relation else None
+    for name in table.copies_of_relation(relation) if relation else ():
+        chosen.rules.setdefault(name, _AsRelation("the relation"))
+    # An earlier run's relation stays whole even when this one writes none.
+    earlier_relation = None if relation else relation_column(table, None)
+    for name in table.edge_names:
+        has_no_blank = table.holds_arrays or name == earlier_relation
+        if not has_no_blank or name == relation or name in chosen.rules or is_mask(name):
+            continue
+        row = unused.for_column(table, name)
+        if row is None:
+            continue
+        if is_edge_id(name) and row.ndim == 0:
+            chosen.rules[name] = _CountingOn("unused ids", row)
+        elif table.part_of_dataset:
+            raise OptionError(
+                f"{name} holds integers, and one graph does not show which are free to mark added edges; "
+                f"pass {fill_hint(name)}, or use rewire_dataset"
+            )
+        else:
+            chosen.rules[name] = Rule(f"{shown(row)}, the largest plus one", row)
 
 
 def make_patch(table: Table, edit: Edit, values: NewValues, graph: Graph | None = None) -> Patch:
     """Spell out an edit. `graph` is the one whose edges `edit.columns` follow."""
-    relation, weights = values.relation, values.weights
-    new, copies = edit.added, 1
-    if len(new) and table.lists_both_ways():
-        new, copies = both_ways(new), 2
-    elif len(new) and len(table.ends) > 1 and (table.ends[:, 0] >= table.ends[:, 1]).all():
-        new = new[:, ::-1]  # A lower triangle stays one.
-    patch = Patch(new, relation)
-    for name, value in table.own_values().items():
-        patch.filled[name] = np.broadcast_to(value, (len(new), *value.shape))
+    relation, new = values.relation, _new_rows(table, edit.added)
+    copies = 2 if len(new) > len(edit.added) else 1
+    patch = Patch(new, relation, unused_integer=values.unused_integer)
     if len(edit.removed):
         patch.keep = locate(np.sort(pair_keys(edit.removed)), pair_keys(table.pairs)) < 0
-    if weights is not None:
-        patch.filled[weights[0]] = weights[1][table.member_of(new[:, 0])]
+    relations = edit.relations.repeat(copies) + np.int64(relation.value - 1 if relation else 0)
+    for name, rule in values.rules.items():
+        patch.filled[name] = rule.values(table, name, new, relations)
     if graph is not None and edit.columns:
         edge_of_row = locate(pair_keys(graph.pairs), pair_keys(table.pairs))
         for name, (on_old, on_added) in edit.columns.items():
             # Loops are no edges, so they get the appended 0.
             column = np.concatenate((np.append(on_old, 0.0)[edge_of_row], np.repeat(on_added, copies)))
-            patch.created[_unused(name, table)] = column
+            # Never overwrite a column: a second `curvature` becomes `curvature_2`.
+            patch.created[unique(name, set(map(bare_name, table.edge_names)))] = column
     if relation is not None and relation.name in table.edge_names:
-        patch.filled[relation.name] = np.repeat(edit.relations, copies) + (relation.value - 1)
+        patch.filled[relation.name] = relations
     elif relation is not None:
         patch.created[relation.name] = column = np.zeros(len(table.ends) + len(new), np.int64)
-        column[len(table.ends) :] = np.repeat(edit.relations, copies) + (relation.value - 1)
+        column[len(table.ends) :] = relations
     return patch
 
 
-def _unused(name: str, table: Table) -> str:
-    """Never overwrite a column: a second `curvature` becomes `curvature_2`."""
-    taken = {own.lower().removeprefix("edge_") for own in table.edge_names}
-    return unique(name, taken)
+def _new_rows(table: Table, added: Array) -> Array:
+    if not len(added):
+        return added
+    if table.sides is not None:
+        return np.where(table.sides[added[:, :1]] == 0, added, added[:, ::-1])
+    if table.lists_both_ways():
+        return both_ways(added)
+    is_lower_triangle = len(table.ends) > 1 and (table.ends[:, 0] >= table.ends[:, 1]).all()
+    return added[:, ::-1] if is_lower_triangle else added

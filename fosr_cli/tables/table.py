@@ -1,6 +1,7 @@
 """A graph as its owner lists it: one row for each listed edge, with ids and attributes."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +9,11 @@ import numpy as np
 from fosr_cli.core import limits
 from fosr_cli.core.arrays import Array, arc_keys, locate, owner_of
 from fosr_cli.errors import DataError
+from fosr_cli.tables.names import bare_name
 from fosr_cli.tables.patch import Patch
 
 WEIGHT_NAMES = ("weight", "weights", "edge_weight", "edge_weights")
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 
 
 class Split(NamedTuple):
@@ -28,18 +31,26 @@ class Table:
     None in the gaps. Subclasses keep their original, so that `patched` or `write` loses nothing.
     """
 
-    name = "graph"
+    # 1. Every subclass supplies these.
+
     ends: Array  # (rows, 2) node numbers
     ptr: Array  # Node offsets of the members, as in `Graph`.
+
+    def patched(self, patch: Patch) -> Any:
+        """Return a copy of the original with the patch applied."""
+        raise NotImplementedError
+
+    # 2. A subclass overrides those of these that do not fit it.
+
+    name = "graph"
     directed = False
     dataset = False
     absent: Array | None = None  # Marks rows that are no edge, such as a matrix's stored zeros.
     relation_name = "relation"
-    sides: Array | None = None  # Where the ends are separate id spaces: 0 for each source, 1 for each target.
-
-    @property
-    def num_nodes(self) -> int:
-        return int(self.ptr[-1])
+    sides: Array | None = None  # Where the ends are separate id spaces: 0 for each source node, 1 for each target.
+    holds_arrays = False  # Its columns are typed arrays, which cannot have a gap for an added edge.
+    part_of_dataset = False  # Other graphs, out of view, must get the same values on their added edges.
+    takes_fill_functions = False
 
     @property
     def edge_names(self) -> Sequence[str]:
@@ -55,10 +66,57 @@ class Table:
     def node_column(self, name: str) -> Array:
         raise KeyError(name)
 
-    def member_of(self, nodes: Array) -> Array:
-        return owner_of(self.ptr, nodes)
+    def labels(self, nodes: Array) -> Any:
+        """Return what the owner calls these nodes."""
+        return nodes
 
-    # What a GNN learns from. Each is None or empty where the table has none.
+    def label_pairs(self, pairs: Array) -> Any:
+        return list(zip(self.labels(pairs[:, 0]), self.labels(pairs[:, 1])))
+
+    def member_name(self, index: int) -> str:
+        return f"{self.name}[{index}]" if self.dataset else self.name
+
+    def place(self, row: int) -> str:
+        """Say where a row is, for an error message."""
+        source, target = self.labels(self.ends[row])
+        return f"{self.name}: edge {source} - {target}"
+
+    @property
+    def weight_name(self) -> str | None:
+        """The column that looks like weights, whether or not they are used."""
+        return next((name for name in self.edge_names if self.is_named(name, *WEIGHT_NAMES)), None)
+
+    def find_edge_name(self, asked: str) -> str | None:
+        """Return the column that a user means, whatever the letter case and with or without `edge_`."""
+        if asked in self.edge_names:
+            return asked
+        wanted = bare_name(asked)
+        return next((name for name in self.edge_names if bare_name(name) == wanted), None)
+
+    def holds_only_integers(self, name: str) -> bool:
+        return self.edge_column(name).dtype.kind in "biu"
+
+    def copies_of_relation(self, relation: str) -> Sequence[str]:
+        """Name the columns that repeat the relation, and must go on doing so."""
+        return ()
+
+    def describe_blank(self, name: str) -> str:
+        """Say what an added edge gets in a column for which a patch has no value."""
+        return "0" if self.holds_arrays and self.edge_column(name).dtype.kind in "biufc" else "empty"
+
+    def call_fill(self, function: Callable[..., Any], new: Array) -> Any:
+        """With `takes_fill_functions`, return a user's values for the (rows, 2) new rows, as NumPy can take them."""
+        raise NotImplementedError
+
+    def edge_index(self, patch: Patch) -> Any:
+        return np.ascontiguousarray(patch.ends(self.ends).T, np.int64)
+
+    def edge_type(self, patch: Patch, relation: str) -> Any:
+        if relation in patch.created:
+            return patch.surviving(patch.created[relation])
+        return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))
+
+    # 3. What a GNN learns from. Each is None or empty where the table has none.
 
     def features(self) -> Array | None:
         """Return the node features as a matrix, in their own type: integers stay integers."""
@@ -79,44 +137,30 @@ class Table:
     def splits(self) -> list[Split]:
         return []
 
-    def holds_only_integers(self, name: str) -> bool:
-        return self.edge_column(name).dtype.kind in "biu"
-
-    def own_values(self) -> dict[str, Array]:
-        """Return what the format's conventions put in some columns of every added edge."""
-        return {}
-
-    def labels(self, nodes: Array) -> Any:
-        """Return what the owner calls these nodes."""
-        return nodes
-
-    def label_pairs(self, pairs: Array) -> Any:
-        return list(zip(self.labels(pairs[:, 0]), self.labels(pairs[:, 1])))
-
-    def member_name(self, index: int) -> str:
-        return f"{self.name}[{index}]" if self.dataset else self.name
-
-    def place(self, row: int) -> str:
-        """Say where a row is, for an error message."""
-        source, target = self.labels(self.ends[row])
-        return f"{self.name}: edge {source} - {target}"
-
-    def patched(self, patch: Patch) -> Any:
-        """Return a copy of the original with the patch applied."""
-        raise NotImplementedError
-
-    def edge_index(self, patch: Patch) -> Any:
-        return np.ascontiguousarray(patch.ends(self.ends).T, np.int64)
-
-    def edge_type(self, patch: Patch, relation: str) -> Any:
-        if relation in patch.created:
-            return patch.surviving(patch.created[relation])
-        return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))
+    # 4. The rest follows from those.
 
     @property
-    def weight_name(self) -> str | None:
-        """The column that looks like weights, whether or not they are used."""
-        return next((name for name in self.edge_names if self.is_named(name, *WEIGHT_NAMES)), None)
+    def num_nodes(self) -> int:
+        return int(self.ptr[-1])
+
+    def member_of(self, nodes: Array) -> Array:
+        return owner_of(self.ptr, nodes)
+
+    def nodes_named(self, ids: Sequence[Any] | Array, side: int | None = None) -> Array:
+        """Return the node that has each id, or -1: the inverse of `labels`. An integer and its digits are one id.
+
+        Where the table has `sides`, an id may name a node on each, and `side` says which is meant.
+        """
+        nodes = np.arange(self.num_nodes)
+        if side is not None and self.sides is not None:
+            nodes = nodes[self.sides == side]
+        known = self.labels(nodes)
+        ids_are_numbers = known is nodes and len(nodes) == self.num_nodes
+        if ids_are_numbers and isinstance(ids, np.ndarray) and ids.dtype.kind in "iu":
+            return np.where((ids >= 0) & (ids < len(nodes)), ids.astype(np.int64), -1)
+        node_of = dict(zip(_as_list(known), nodes.tolist()))
+        found = (node_of[one] if one in node_of else node_of.get(_respelled(one), -1) for one in _as_list(ids))
+        return np.fromiter(found, np.int64, len(ids))
 
     @staticmethod
     def is_named(name: str, *wanted: str) -> bool:
@@ -129,6 +173,8 @@ class Table:
 
     def lists_both_ways(self) -> bool:
         """Whether a new edge takes two rows here."""
+        if self.sides is not None:
+            return False
         if self.directed or not len(self.ends):
             return self.directed
         sources, targets = self.pairs.T
@@ -154,9 +200,27 @@ class Table:
             if sizes.min() <= 0:
                 raise DataError(f"graph {self.member_name(int(sizes.argmin()))} has no nodes")
             member = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-            for row in (member[ends[:, 0]] != member[ends[:, 1]]).nonzero()[0][:1]:
+            crossing = member[ends[:, 0]] != member[ends[:, 1]]
+            if crossing.any():
+                row = int(crossing.argmax())
                 names = " and ".join(self.member_name(int(index)) for index in member[ends[row]])
                 raise DataError(f"edge number {row + 1} joins two graphs, {names}")
+
+
+def _as_list(values: Sequence[Any] | Array) -> Sequence[Any]:
+    return values.tolist() if isinstance(values, np.ndarray) else values
+
+
+def _respelled(name: object) -> object:
+    """Return an integer as text, and text that is an integer's usual spelling as that integer."""
+    if isinstance(name, (int, np.integer)):
+        return str(name)
+    return int(name) if isinstance(name, str) and _INTEGER.fullmatch(name) else name
+
+
+def shown(value: Any) -> str:
+    """Spell one item of a column for a message."""
+    return repr(np.asarray(value).tolist())
 
 
 def numbers(column: Array) -> Array:

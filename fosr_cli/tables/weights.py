@@ -4,12 +4,12 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array, offsets, pair_keys, run_starts, unpack
 from fosr_cli.core.graph import UNWEIGHTED
-from fosr_cli.errors import DataError
-from fosr_cli.tables.table import Table, numbers
+from fosr_cli.errors import DataError, option
+from fosr_cli.tables.table import Table, numbers, shown
 
 
 def weight_column(table: Table, weight: str | None) -> str | None:
-    """Return the name of the column that `--weight` means, or without it the one that looks like weights."""
+    """Return the name of the column that the option `weight` means, or without it the one that looks like weights."""
     if weight is None:
         return table.weight_name
     if weight in table.edge_names:
@@ -18,7 +18,7 @@ def weight_column(table: Table, weight: str | None) -> str | None:
     found = alike[0] if alike else table.weight_name if weight == "weight" else None
     if found is None and len(table.ends):
         known = ", ".join(table.edge_names) or "none"
-        raise DataError(f"{table.name}: no edge column is named {weight!r} (--weight); it has {known}")
+        raise DataError(f"{table.name}: no edge column is named {weight!r} ({option('weight')}); it has {known}")
     return found
 
 
@@ -29,19 +29,21 @@ def weighted_pairs(table: Table, weight: str | None, merge: str | None) -> tuple
     pairs, column = table.pairs, table.edge_column(name)
     rows = (pairs[:, 0] != pairs[:, 1]).nonzero()[0]
     weights = numbers(column)[rows]
-    for row in rows[~((weights > 0) & (weights < np.inf))][:1]:
-        value = "missing" if column[row] is None else repr(np.asarray(column[row]).tolist())
-        raise DataError(f"{table.place(row)}: the weight is {value}; --weight needs finite, positive numbers")
+    unusable = ~((weights > 0) & (weights < np.inf))
+    if unusable.any():
+        row = rows[unusable.argmax()]
+        value = "missing" if column[row] is None else shown(column[row])
+        raise DataError(f"{table.place(row)}: the weight is {value}; {option('weight')} needs finite, positive numbers")
     keys = pair_keys(pairs[rows])
     order = np.argsort(keys, kind="stable")
     keys, weights = keys[order], weights[order]
     first = run_starts(keys)
-    if merge is None:
-        for clash in (~first & run_starts(weights)).nonzero()[0][:1]:
-            raise DataError(
-                f"{table.place(rows[order[clash]])}: this pair is listed with the weights "
-                f"{weights[clash - 1]:.15g} and {weights[clash]:.15g}; pass --merge sum or --merge max"
-            )
+    if merge is None and (clashes := ~first & run_starts(weights)).any():
+        clash = clashes.argmax()
+        raise DataError(
+            f"{table.place(rows[order[clash]])}: this pair is listed with the weights {weights[clash - 1]:.15g} "
+            f"and {weights[clash]:.15g}; pass {option('merge', 'sum')} or {option('merge', 'max')}"
+        )
     if len(weights):
         weights = (np.add if merge == "sum" else np.maximum).reduceat(weights, first.nonzero()[0])
         if not 1e-100 < weights.min() <= weights.max() < 1e100:
@@ -62,9 +64,11 @@ def new_weights(table: Table, name: str, chosen: float | None) -> Array | None:
         weights = np.full(len(table.ptr) - 1, float(chosen))
         with np.errstate(invalid="ignore"):
             if whole and weights.astype(kind)[0] != chosen:
-                raise DataError(f"{table.name}: {name} holds {kind} values, so --new-weight cannot be {chosen}")
+                raise DataError(
+                    f"{table.name}: {name} holds {kind} values, so {option('new_weight')} cannot be {chosen}"
+                )
     else:
-        weights = _medians(values[known], np.searchsorted(table.ptr, table.ends[known, 0], "right") - 1, table)
+        weights = _medians(values[known], table.member_of(table.ends[known, 0]), table)
         weights = np.ceil(weights) if whole else weights
     if column.dtype.kind == "f" or whole:
         return weights.astype(kind)

@@ -23,6 +23,7 @@ _NOT_PER_EDGE = re.compile(r"y|labels?|.*masks?|(graph|class|attr|idx|num)_.*|.*
 
 class Npz(Document):
     relation_name = "edge_type"
+    holds_arrays = True
 
     def __init__(self, source: Source) -> None:
         if source.archive is None:

@@ -21,6 +21,7 @@ class TuDataset(Document):
     """Columns are named by their files: `labels` is NAME_edge_labels.txt or NAME_node_labels.txt."""
 
     dataset = True
+    holds_arrays = True
     counted = True
     relation_name = "relations"
 
@@ -99,10 +100,6 @@ class TuDataset(Document):
 
     def edge_column(self, name: str) -> Array:
         return self._column("edge", name, len(self.ends))
-
-    def own_values(self) -> dict[str, Array]:
-        has_labels = "labels" in self.edge_names and len(self.ends) > 0
-        return {"labels": np.asarray(self.edge_column("labels").max(0) + 1)} if has_labels else {}
 
     @property
     def node_names(self) -> Sequence[str]:
