@@ -3,10 +3,8 @@
 import gzip
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -68,32 +66,33 @@ def test_a_closed_pipe_is_silent(arguments):
     assert (result.returncode, result.stderr) == (141, "")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_an_interrupt_leaves_the_target(target, number, status):
-    np.savez("path.npz", edge_index=[np.arange(99_999), np.arange(1, 100_000)])
-    process = subprocess.Popen(
-        [*COMMAND, "rewire", "path.npz", "-k", "100000", "-q", "-o", target],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while len(os.listdir("out")) < 2 and process.poll() is None:
-        time.sleep(0.05)
-    time.sleep(2)
-    process.send_signal(number)
-    assert (process.communicate(timeout=60)[1], process.returncode) == (b"", status)
+@pytest.mark.parametrize(
+    ("closed", "arguments", "status", "said"),
+    [
+        (0, ["gap", "-"], 1, "Error: <stdin>: cannot be read (Bad file descriptor)\n"),
+        (1, ["gap", KARATE], 1, "Error: standard output: Bad file descriptor\n"),
+        (1, ["rewire", KARATE], 1, "Error: standard output: cannot be written (Bad file descriptor)\n"),
+        (1, ["--help"], 1, "Error: standard output: Bad file descriptor\n"),
+        (1, ["rewire", KARATE, "-q", "-o", "out.graphml"], 0, ""),
+        (2, ["rewire", KARATE, "-o", "out.graphml"], 0, ""),
+        (2, ["gap", "nowhere.txt"], 1, ""),
+    ],
+)
+def test_a_closed_stream_fails_only_where_data_needs_it(fosr, closed, arguments, status, said):
+    result = subprocess.run([*COMMAND, *arguments], preexec_fn=lambda: os.close(closed), capture_output=True, text=True)
+    assert (result.returncode, result.stderr, result.stdout) == (status, said, "")
+    if status == 0:
+        assert fosr("gap", "out.graphml", "--json").records[0]["edges"] == 88
 
 
-def test_an_interrupt_inside_the_compiler_waits_until_it_is_safe():
-    script = """
-import signal, time
-from fosr_cli.cli.main import _unwind
-signal.signal(signal.SIGTERM, _unwind)
-exec("signal.raise_signal(signal.SIGTERM); print('finished')", {"__name__": "llvmlite.binding", "signal": signal})
-for _ in range(600):
-    time.sleep(0.05)
-"""
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (result.returncode, result.stdout, result.stderr) == (143, "finished\n", "")
+def test_a_narrow_code_page_spells_out_what_it_lacks_and_leaves_data_alone(fosr):
+    text = "source,target\n東,é\né,c\nc,d\n"
+    Path("g.csv").write_text(text, "utf-8")
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    shown = run("curvature", "g.csv", env=narrow, encoding="cp1252")
+    assert (shown.returncode, shown.stderr) == (0, "")
+    assert "\\u6771–é" in shown.stdout and "###" in shown.stdout
+    assert "東,é,0" in run("rewire", "g.csv", "-q", env=narrow, encoding="utf-8").stdout
 
 
 def test_the_output_may_be_the_input_and_keeps_its_mode_and_link(fosr):
@@ -124,7 +123,8 @@ def test_bombs_are_refused_under_a_memory_cap(fosr, kind):
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     # A file in place of each cache folder stops even root.
     shutil.copytree(ROOT / "fosr_cli", tmp_path / "fosr_cli", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "fosr_cli" / "__pycache__").touch()
+    for package in (tmp_path / "fosr_cli").rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
     np.savez(tmp_path / "path.npz", edge_index=[np.arange(99_999), np.arange(1, 100_000)])
     nowhere = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), str(tmp_path / "path.npz"))
     result = run("gap", "path.npz", "--json", cwd=tmp_path, env=os.environ | nowhere)

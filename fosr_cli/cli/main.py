@@ -2,15 +2,17 @@
 
 import gc
 import os
-import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from types import FrameType
 from typing import Any, NoReturn
 
 import click
 
 from fosr_cli import __version__
+from fosr_cli.cli.interrupts import stop_on_signals
+from fosr_cli.cli.streams import prepare_streams
 from fosr_cli.errors import FosrError, OptionError, printable, speaking_of_flags
 
 # Listed here so that `fosr --help` imports none of them.
@@ -18,7 +20,7 @@ COMMANDS = {
     "rewire": "Add edges that widen a graph's bottlenecks.",
     "gap": "Show the spectral gap, Cheeger bounds and bottleneck.",
     "curvature": "Show the balanced Forman curvature of the edges.",
-    "compare": "Run every method with the same number of edges.",
+    "compare": "Run the methods side by side, and measure each result.",
     "smoothing": "Show how rewiring speeds up oversmoothing.",
     "generate": "Make a bottleneck graph to experiment on.",
     "evaluate": "Train GNNs with and without rewiring, and compare.",
@@ -32,31 +34,51 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"fosr_cli.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0].lower(), COMMANDS, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"The commands are {', '.join(COMMANDS)}."
+            ctx.fail(f"No such command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _failures_as_statuses():  # --help and --version print from here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        with _failures_as_statuses(), speaking_of_flags():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _failures_as_statuses() -> Iterator[None]:
+    try:
         try:
-            try:
-                with speaking_of_flags():
-                    return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except OptionError as error:
-            _fail(str(error), 2)
-        except FosrError as error:
-            _fail(str(error), 1)
-        except MemoryError:
-            _fail("out of memory", 1)
-        except KeyboardInterrupt:
-            raise click.exceptions.Exit(130) from None
-        except OSError as error:
-            # Python flushes standard output again on exit, which would fail again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
-                raise click.exceptions.Exit(141) from None
-            _fail(f"{error.filename or 'standard output'}: {error.strerror or error}", 1)
+            yield
+        finally:
+            sys.stdout.flush()
+    except OptionError as error:
+        _fail(str(error), 2)
+    except FosrError as error:
+        _fail(str(error), 1)
+    except MemoryError:
+        _fail("out of memory", 1)
+    except KeyboardInterrupt:
+        raise click.exceptions.Exit(130) from None
+    except OSError as error:
+        # Python flushes standard output again on exit, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise click.exceptions.Exit(141) from None
+        _fail(f"{error.filename or 'standard output'}: {error.strerror or error}", 1)
 
 
 def _fail(message: str, status: int) -> NoReturn:
@@ -69,8 +91,8 @@ def _fail(message: str, status: int) -> NoReturn:
 def fosr() -> None:
     """Rewire graphs so that graph neural networks stop oversquashing.
 
-    Reads edge lists, GraphML, .npz and TU datasets, and writes them back whole, plus the new edges and
-    a relation column: 0 for original edges, 1 for added ones.
+    Reads edge lists, GraphML, .npz, and TU and OGB datasets, and writes them back whole, plus the new
+    edges and a relation column: 0 for original edges, 1 for added ones.
 
     \b
     Examples:
@@ -79,25 +101,12 @@ def fosr() -> None:
     """
 
 
-def _unwind(number: int, frame: FrameType | None) -> None:
-    """Stop by an exception, which unlike dying removes temporary files."""
-    while frame is not None and not frame.f_globals.get("__name__", "").startswith("llvmlite"):
-        frame = frame.f_back
-    if frame is None:
-        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-    from threading import Timer
-
-    # Numba's bindings to LLVM would swallow the exception or crash on it, so try again soon.
-    Timer(0.01, signal.raise_signal, (number,)).start()
-
-
 def main() -> None:
     # Work is spread by --jobs alone. This also keeps results independent of the number of cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # Imports make many objects and little garbage.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _unwind)
+    prepare_streams()
+    stop_on_signals()
     try:
         fosr(prog_name="fosr")
     finally:

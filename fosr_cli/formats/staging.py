@@ -13,6 +13,7 @@ from typing import IO
 
 from xopen import xopen
 
+from fosr_cli.core.stopping import note_temporary
 from fosr_cli.errors import FosrError, OptionError
 from fosr_cli.formats.source import COMPRESSION_SUFFIXES
 
@@ -67,6 +68,7 @@ class Staging:
                 raise OptionError(f"{path} is named for two outputs")
             temporary = target.with_name(f".fosr-{os.urandom(6).hex()}.tmp")
             self._moves[target] = temporary
+            note_temporary(temporary)
             temporary.touch(exist_ok=False)
             if target.exists():
                 temporary.chmod(stat.S_IMODE(target.stat().st_mode))
@@ -75,6 +77,7 @@ class Staging:
     def folder(self, path: str) -> "Sink":
         with writing(path):
             if not Path(path).is_dir():
+                note_temporary(Path(path))
                 Path(path).mkdir()
                 self._made_folders.append(Path(path))
             if not os.access(path, os.W_OK):
