@@ -43,8 +43,8 @@ def test_rewire_then_gap_through_a_pipe(fosr):
     [
         (STAR, ["-k", 1], "The gap fell"),
         (STAR, ["-k", 50], "Only 6 of 50 edges fit"),
-        (APART, ["-k", 1], "Connecting all 3 takes -k 2 or more"),
-        (APART, ["-k", 2], "joined its 3 components"),
+        (APART, ["-k", 1], "--components all -k 2 joins all 3"),
+        (APART, ["-k", 8], "joined the graph's 3 components"),
         (APART, ["-k", 1, "--components", "all"], "2 components remain"),
         (APART, ["-m", "sdrf"], "SDRF cannot join components"),
         (APART, ["-m", "digl"], "DIGL cannot join components"),

@@ -35,7 +35,7 @@ def test_the_pair_search_is_exact(seed):
     stored, added, free = np.split(pairs, np.sort(random.integers(len(pairs) // 2, len(pairs), 2)))
     y = (random.normal(size=n) + (0, 3, -3, 0)[seed % 4]).round(seed % 5)
     indptr, indices, _ = kernel_arrays(Graph.from_pairs(np.array([0, n]), stored))
-    u, v = best_pair.sized(1)(indptr, indices, added, y.copy(), penalty, np.empty(n, np.int32))
+    u, v = best_pair.sized(1)(indptr, indices, added, y.copy(), penalty, np.empty(n, np.int32), None, 0)
 
     def cost(u, v):
         return y[u] * y[v] - penalty * (y[u] ** 2 + y[v] ** 2)
@@ -96,20 +96,6 @@ def test_work_split_over_many_calls_gives_the_same_edges(update, monkeypatch):
     monkeypatch.setattr(greedy, "STEPS_PER_CALL", 1)
     monkeypatch.setattr(power, "STEPS_PER_CALL", 1)
     assert rewire(nx.les_miserables_graph(), 12, update=update).added == whole
-
-
-def test_components_are_joined_largest_first_at_their_hubs():
-    graph = nx.disjoint_union_all([nx.empty_graph(1), nx.star_graph(4), nx.path_graph(9), nx.path_graph(3)])
-    # The path's first inner node meets the star's centre, which then has the highest degree.
-    assert rewire(graph, 3).added == [(1, 7), (1, 16), (0, 1)]
-
-
-def test_auto_stays_in_the_largest_component_only_if_k_cannot_connect():
-    graph = nx.disjoint_union(nx.path_graph(10), nx.empty_graph(4))
-    assert all(v < 10 for _, v in rewire(graph, 3).added)
-    assert rewire(graph, 4).after.components == 1
-    assert rewire(graph, 3, components="all").after.components == 2
-    assert next(rewire(graph, 3, update="power").report())["components"] == "all"
 
 
 @pytest.mark.parametrize("size", [30, 250])

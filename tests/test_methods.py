@@ -9,7 +9,9 @@ from oracles import AWKWARD, random_graph, with_weights
 from fosr_cli import DataError, OptionError, rewire, rewire_many
 from fosr_cli.methods import METHODS
 
-VARIANTS = {name: {"method": name} for name in METHODS} | {"power": {"update": "power"}}
+VARIANTS = {name: {"method": name} for name, method in METHODS.items() if method.budget == "add"} | {
+    "power": {"update": "power"}
+}
 every_variant = pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
 
 
@@ -65,7 +67,7 @@ def test_the_largest_component_can_be_rewired_alone(options):
 def test_scaling_all_weights_changes_nothing(options):
     graph = with_weights(random_graph(5, 30, connected=True), 5)
     if not method_of(options).weighted:
-        with pytest.raises(OptionError, match="--weight does not apply"):
+        with pytest.raises(OptionError, match="weight does not apply"):
             rewire(graph, weight="weight", **options)
         return
     scaled = graph.copy()
@@ -79,7 +81,7 @@ def test_scaling_all_weights_changes_nothing(options):
 @pytest.mark.parametrize("graph", [nx.barbell_graph(6, 4), nx.balanced_tree(2, 7)], ids=["small", "sparse solver"])
 def test_a_target_gap_stops_at_the_first_edge_that_reaches_it(options, graph):
     if not method_of(options).incremental:
-        with pytest.raises(OptionError, match="--target-gap"):
+        with pytest.raises(OptionError, match="target_gap"):
             rewire(graph, target_gap=0.1, **options)
         return
     full = rewire(graph, 15, **options)
@@ -102,18 +104,29 @@ def test_a_missed_target_adds_at_most_k_or_n():
         ({"k": -1}, "k must be"),
         ({"k": 1.5}, "k must be"),
         ({"seed": -1}, "seed must be"),
-        ({"method": "magic"}, "--method must be one of"),
-        ({"tau": 3}, "goes with --method sdrf"),
+        ({"method": "magic"}, "method must be one of"),
+        ({"tau": 3}, "goes with method='sdrf'"),
         ({"colour": 3}, "or to any other"),
-        ({"power_iterations": 3}, "only with --update power"),
+        ({"power_iterations": 3}, "only with update='power'"),
         ({"update": "fast"}, "converged or power"),
-        ({"merge": "sum"}, "only with --weight"),
+        ({"merge": "sum"}, "only with weight"),
         ({"target_gap": float("nan")}, "target_gap"),
         ({"method": "sdrf", "tau": float("nan")}, "tau must be"),
         ({"method": "sdrf", "remove_above": 0.0, "target_gap": 0.5}, "only adds"),
         ({"method": "digl", "eps": 0.1, "k": 3}, "exclude each other"),
         ({"method": "digl", "eps": 0.1, "top_k": 3}, "exclude each other"),
-        ({"method": "digl", "replace": True}, "--replace needs"),
+        ({"method": "digl", "replace": True}, "replace.* needs"),
+        ({"k": False}, "k must be"),
+        ({"k": "5"}, "k must be"),
+        ({"k": "-5%"}, "k must be"),
+        ({"seed": False}, "seed must be"),
+        ({"weight": False}, "weight must be"),
+        ({"relation_value": 0}, "relation_value must be"),
+        ({"no_relation": "yes"}, "no_relation must be"),
+        ({"no_relation": True, "relation_name": "new"}, "exclude each other"),
+        ({"method": "sdrf", "remove_above": False}, "remove_above must be"),
+        ({"method": "sdrf", "max_hops": 3}, "max_hops does not apply"),
+        ({"max_hops": 1}, "max_hops must be"),
     ],
 )
 def test_bad_options_are_named(options, message):

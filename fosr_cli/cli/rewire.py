@@ -2,12 +2,19 @@
 
 import sys
 import time
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fosr_cli.cli import options
 from fosr_cli.errors import ConvergenceError, FosrError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fosr_cli import Result
+    from fosr_cli.rewiring.run import Run
 
 
 @click.command("rewire")
@@ -15,19 +22,22 @@ from fosr_cli.errors import ConvergenceError, FosrError
 @options.output(
     "-o", "--output", default="-", help="The file or folder/ to write, which may be IN.  [default: standard output]"
 )
-@options.edges("Edges to add; 0 only adds the relation, and so converts a file.")
+@options.edges("Edges to add, or with proxy-delete to remove; 0 only adds the relation, and so converts a file.")
 @click.option(
     "--target-gap", type=float, metavar="G", help="Add edges until the gap reaches G: at most k, else at most n."
 )
 @options.method_flags
 @options.components
+@options.allowed_pairs
 @options.seed
 @options.weights
 @options.new_weight
+@options.fill
 @click.option("--relation-name", metavar="NAME", help="The relation column.  [default: relation; edge_type in .npz]")
 @click.option(
     "--relation-value", type=int, metavar="N", help="Its value on added edges.  [default: the largest plus 1]"
 )
+@options.no_relation
 @options.output("--report", help="Write the summary as JSON, one line a graph.")
 @options.output("--trace", help="Write the gap after each added edge as CSV.")
 @options.plot("the graph with the added edges marked, or for a large one the gap curve")
@@ -48,44 +58,46 @@ def command(
 ) -> None:
     """Add edges that widen a graph's bottlenecks, and write it back with a relation column.
 
-    IN is an edge list, GraphML, .npz or Matrix Market file, a TU dataset, or - for standard input.
+    IN is an edge list, GraphML, .npz or Matrix Market file, a TU or OGB dataset, or - for standard input.
     The summary goes to standard error.
 
     \b
     Examples:
       fosr rewire sample_graphs/karate.graphml -k 10 -o out.graphml
       fosr rewire sample_graphs/dumbbell.txt --target-gap 0.1 --trace trace.csv -o out.npz
-      fosr rewire sample_graphs/rings -k 5 -o out/
+      fosr rewire sample_graphs/rings -k 20% --max-hops 3 -o out/
       fosr rewire sample_graphs/dumbbell.txt -q | fosr gap - --json
     """
-    from fosr_cli.cli.records import csv_lines, json_lines
+    from fosr_cli import rewire_many
+    from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
-    from fosr_cli.formats.output import Staging, outputs_for
-    from fosr_cli.rewiring import pipeline
+    from fosr_cli.formats.output import outputs_for
+    from fosr_cli.formats.staging import Staging
     from fosr_cli.rewiring.result import check_traceable
     from fosr_cli.rewiring.settings import Settings
 
     started, read = time.perf_counter(), options.reader(flags)
-    settings = Settings.of(method, flags)
+    settings = Settings.of(method, flags)  # A mistyped flag should not wait for a large file to be read.
     if trace:
         check_traceable(settings)
+    inputs = [*paths, flags["allow"]] if flags["allow"] else paths
     with Staging() as staging:
-        report_sink, trace_sink = (path and staging.file(path, protect=paths) for path in (report, trace))
-        picture = options.picture(staging, plot, paths)
+        report_sink, trace_sink = (path and staging.file(path, protect=inputs) for path in (report, trace))
+        picture = options.picture(staging, plot, inputs)
         with showing_progress(quiet):
             documents = [read(path) for path in paths]
             outputs = outputs_for(staging, documents, output, to)
-            results = pipeline.rewire_tables(documents, settings)
+            results = rewire_many(documents, method=method, **flags)
             run, summary, notes = results[0].run, None, []
             if not quiet:
-                from fosr_cli.cli.rewire_summary import summarise
+                from fosr_cli.cli.rewire_summary import Summary
 
                 try:
-                    summary = summarise(documents, results)
+                    summary = Summary(documents, results)
                 except ConvergenceError as error:  # The edges are still worth having.
                     notes.append(f"There is no summary: {error}.")
             records = [record for result in results for record in result.report()] if report else []
-            steps = [row for result in results for row in result.trace()] if trace else []
+            steps = _trace_lines(results) if trace else None
             missed = run.missed
             if picture:
                 picture(_figure(options.title(documents), run))
@@ -94,33 +106,38 @@ def command(
             notes += [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
         if report_sink:
             report_sink.write(json_lines(records))
-        if trace_sink:
-            columns = ["graph"] * (run.graph.num_members > 1) + ["source", "target", "gap"]
-            columns += ["dominant_term", "first_order", "true_change"] * (method == "fosr")
-            trace_sink.write(csv_lines(columns, ([row[name] for name in columns] for row in steps)))
+        if trace_sink and steps:
+            trace_sink.write(steps)
     if summary:
-        summary(outputs[0].sink.name if len(outputs) == 1 else output, time.perf_counter() - started)
+        summary.show(outputs[0].sink.name if len(outputs) == 1 else output, time.perf_counter() - started)
     warn(notes)  # Even when quiet: they are about data that the output lacks.
     if len(missed):
-        reached = run.working_gaps(run.gaps_after)[missed].min()
         where = f" in {len(missed):,} graphs, the lowest" if run.graph.num_members > 1 else ""
         raise FosrError(
-            f"--target-gap {settings.target_gap:g} was missed{where} with a gap of {reached:.6g}. "
+            f"--target-gap {settings.target_gap:g} was missed{where} with a gap of {run.reached[missed].min():.6g}. "
             "The output is written; a larger -k allows more edges"
         )
 
 
-def _figure(title: str, run: Any) -> Any:
+def _trace_lines(results: "Sequence[Result]") -> Iterator[bytes]:
+    from fosr_cli.cli.records import csv_lines
+
+    run, steps = results[0].run, [row for result in results for row in result.trace()]
+    columns = ["source", "target", "gap"]
+    if run.graph.num_members > 1:
+        columns.insert(0, "graph")
+    if run.settings.method.name == "fosr":
+        columns += ["dominant_term", "first_order", "true_change"]
+    return csv_lines(columns, ([row[name] for name in columns] for row in steps))
+
+
+def _figure(title: str, run: "Run") -> "Figure":
     from fosr_cli.cli.plots import curves, graphs
-    from fosr_cli.core.components import Components
     from fosr_cli.core.graph import Edit
     from fosr_cli.experiments.comparison import gap_curve
-    from fosr_cli.rewiring.plan import scope
 
     if graphs.drawable(run.rewired):
-        before, after = (run.working_gaps(gaps)[0] for gaps in (run.gaps_before, run.gaps_after))
-        return graphs.rewired_figure(title, run.graph, run.edit, before, after)
-    inside = scope(Components.of(run.graph), run.settings)
-    graph = run.graph.edited(Edit(removed=run.edit.removed)).subgraph(inside)
-    curve = gap_curve(graph, (inside.cumsum() - 1)[run.edit.added], run.settings.jobs)
+        return graphs.rewired_figure(title, run.graph, run.edit, run.working_gaps(run.gaps_before)[0], run.reached[0])
+    graph, edit = run.in_scope()
+    curve = gap_curve(graph.edited(Edit(removed=edit.removed)), edit.added, run.settings.jobs)
     return curves.gap_figure(title, {run.settings.method.name: curve}, graph.num_members > 1)

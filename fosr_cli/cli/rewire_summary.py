@@ -1,12 +1,9 @@
 """What `fosr rewire` shows a person."""
 
-from collections.abc import Callable, Iterator, Sequence
-
-import numpy as np
+from collections.abc import Sequence
 
 from fosr_cli.cli.gap_summary import unused_weights
 from fosr_cli.cli.render import (
-    GAP_AND_CUT_MEANING,
     SPREAD,
     Page,
     count,
@@ -17,8 +14,9 @@ from fosr_cli.cli.render import (
     spread,
     strong,
 )
+from fosr_cli.cli.rewire_notes import dataset_notes, graph_notes
 from fosr_cli.cli.terminal import duration
-from fosr_cli.errors import flag, printable
+from fosr_cli.errors import option, printable
 from fosr_cli.formats.document import Document
 from fosr_cli.measures.diagnosis import Diagnosis
 from fosr_cli.rewiring.result import Result
@@ -27,49 +25,64 @@ from fosr_cli.rewiring.run import Run
 SHOWN_EDGES = 5
 
 
-def summarise(documents: Sequence[Document], results: Sequence[Result]) -> Callable[[str, float], None]:
-    """Work out the summary, and return a function that prints it given the destination and the total time."""
-    result, run = results[0], results[0].run
-    single = run.graph.num_members == 1
-    notes = [*(_graph_notes(result) if single else _dataset_notes(run))]
-    notes += run.settings.method.caveats(run.graph, run.settings.parameters)
-    notes += [note for document in documents for note in document.notes]
-    notes += unused_weights(documents, run.settings.weight) if run.settings.method.weighted else []
+class Summary:
+    """Making one works out every figure, which can take long or fail, so that `show` only prints."""
 
-    def show(destination: str, seconds: float) -> None:
-        page = Page(stderr=True)
-        page.introduce(documents, run.graph.num_members)
-        if single:
+    def __init__(self, documents: Sequence[Document], results: Sequence[Result]) -> None:
+        self._documents, self._result = documents, results[0]
+        run = self._run = results[0].run
+        self._single = run.graph.num_members == 1
+        self._figures = (results[0].before, results[0].after) if self._single else (run.gaps_before, run.gaps_after)
+        self._values = {name: text for result in results for name, text in result.values.describe().items()}
+        self._notes = [*(graph_notes(results[0]) if self._single else dataset_notes(run))]
+        self._notes += run.settings.method.caveats(run.graph, run.settings.parameters)
+        self._notes += [note for document in documents for note in document.notes]
+        if run.settings.method.weighted:
+            self._notes += unused_weights(documents, run.settings.weight)
+
+    def show(self, destination: str, seconds: float) -> None:
+        page, result = Page(stderr=True), self._result
+        page.introduce(self._documents, self._run.graph.num_members)
+        if self._single:
             _graph_table(page, result.before, result.after)
         else:
-            _dataset_table(page, run)
-        page.say(_what_was_done(result, single))
-        marked = ""
-        if relation := result.values.relation:
-            marked = f", with {relation.name if relation.renamed else 'relation'} {relation.value} on added edges"
-        page.say(f"Wrote {destination}{marked}. {duration(seconds)} in all.")
-        page.say(GAP_AND_CUT_MEANING, "dim")
-        page.warn(dict.fromkeys(notes))
+            _dataset_table(page, self._run)
+        page.say(_what_was_done(result, self._single))
+        if self._values and len(self._run.edit.added):
+            page.say(f"On added edges: {'; '.join(f'{name} is {text}' for name, text in self._values.items())}.")
+        page.say(f"Wrote {destination}{_marking(result)}. {duration(seconds)} in all.")
+        page.warn(dict.fromkeys(self._notes))
 
-    return show
+
+def _marking(result: Result) -> str:
+    relation = result.values.relation
+    if relation is None:
+        return ""
+    highest = relation.value + int(result.run.edit.relations.max(initial=1)) - 1
+    values = f"{relation.value} to {highest}" if highest > relation.value else relation.value
+    return f", with {relation.name if relation.renamed else 'relation'} {values} on added edges"
 
 
 def _what_was_done(result: Result, single: bool) -> str:
-    run, method = result.run, result.run.settings.method
+    run, settings = result.run, result.run.settings
     changed = [
-        flag(own.name) + f" {run.settings.parameters[own.name]}" * (own.kind is not bool)
-        for own in method.parameters
-        if run.settings.parameters.get(own.name, own.default) != own.default
+        option(own.name, settings.parameters[own.name])
+        for own in settings.method.parameters
+        if settings.parameters.get(own.name, own.default) != own.default
     ]
-    added, removed = run.edit.added, run.edit.removed
-    text = method.title + f" ({' '.join(changed)})" * bool(changed) + f" added {count(len(added), 'edge')}"
-    text += f" and removed {len(removed):,}" * bool(len(removed)) + f" in {duration(run.seconds)}"
-    if not single or not len(added):
-        return text + "."
-    first = ", ".join(
-        f"{printable(u, 30)}–{printable(v, 30)}" for u, v in result.table.label_pairs(added[:SHOWN_EDGES])
-    )
-    return f"{text}: {first}{', …' if len(added) > SHOWN_EDGES else '.'}"
+    title = f"{settings.method.title} ({' '.join(changed)})" if changed else settings.method.title
+    if settings.method.budget == "remove":
+        listed, deed = run.edit.removed, f"removed {count(len(run.edit.removed), 'edge')}"
+    else:
+        listed, deed = run.edit.added, f"added {count(len(run.edit.added), 'edge')}"
+        if len(run.edit.removed):
+            deed += f" and removed {len(run.edit.removed):,}"
+    text = f"{title} {deed} in {duration(run.seconds)}"
+    if not single or not len(listed):
+        return f"{text}."
+    pairs = result.table.label_pairs(listed[:SHOWN_EDGES])
+    first = ", ".join(f"{printable(u, 30)}–{printable(v, 30)}" for u, v in pairs)
+    return f"{text}: {first}{', …' if len(listed) > SHOWN_EDGES else '.'}"
 
 
 def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
@@ -100,58 +113,12 @@ def _graph_table(page: Page, before: Diagnosis, after: Diagnosis) -> None:
     page.table(("", "before", "after", "change"), rows)
 
 
-def _graph_notes(result: Result) -> Iterator[str]:
-    run, before, after = result.run, result.before, result.after
-    settings, added = run.settings, len(run.edit.added)
-    method, needed = settings.method, before.components - 1
-    if settings.k and added < settings.k and settings.target_gap is None:
-        where = "the largest component" if run.confined[0] else "the graph"
-        reason = f"{method.title} found no more candidates" if method.local else f"{where} is now complete"
-        reason += ", or removed some again" * settings.removes_edges
-        yield f"Only {added:,} of {count(settings.k, 'edge')} fit: {reason}."
-    if settings.k == 0:
-        return
-    whole = "The whole graph was rewired (--components all)"
-    if run.confined[0]:
-        auto = f"Connecting all {before.components:,} takes -k {needed} or more. " * (settings.components == "auto")
-        yield (
-            f"Only the largest component was rewired (--components largest), so the whole graph's gap stays 0. {auto}"
-            "--components all works on the whole graph."
-        )
-    elif needed and after.components == 1:
-        first = f"the first {count(needed, 'edge')}" if settings.joins else "added edges"
-        yield f"{whole}, and {first} joined its {before.components:,} components."
-    elif needed and method.local:
-        yield (
-            f"{whole}, but {method.title} cannot join components, so the gap "
-            f"stays 0. --method fosr -k {needed} connects it; --components largest works on one component."
-        )
-    elif needed:
-        fix = f"-k {needed}" if settings.joins else f"The default --update with -k {needed}"
-        yield (
-            f"{whole}, but {after.components:,} components remain, so the gap "
-            f"stays 0. {fix} connects it; --components largest works on one component."
-        )
-    old, new = (one.largest_component or one if run.confined[0] else one for one in (before, after))
-    if new.gap < old.gap * (1 - 1e-6):
-        cause = (
-            "Removed edges can narrow a cut" if len(run.edit.removed) else "An added edge can lower it, as on a star"
-        )
-        fix = (
-            "--trace shows the gap after each edge, to choose -k"
-            if not settings.removes_edges
-            else "Try removing fewer"
-        )
-        yield f"The gap fell. {cause}, where the graph has no bottleneck to widen. {fix}."
-
-
 def _dataset_table(page: Page, run: Run) -> None:
     before, after = run.gaps_before, run.gaps_after
     rows = [("Spectral gap before", before.of_whole), ("Spectral gap after", after.of_whole)]
     if (before.components > 1).any():
         rows += [("Largest component before", before.of_largest), ("Largest component after", after.of_largest)]
     page.table(("", *SPREAD), ((name, *spread(values)) for name, values in rows))
-    short = 0 if run.settings.k is None or run.settings.target_gap else (np.diff(run.added_ptr) < run.settings.k).sum()
     page.table(
         ("", ""),
         (
@@ -159,26 +126,8 @@ def _dataset_table(page: Page, run: Run) -> None:
             for name, number in (
                 ("Disconnected before", (before.components > 1).sum()),
                 ("Disconnected after", (after.components > 1).sum()),
-                ("Too full for k edges", short),
-                ("Gap fell", _fell(run)),
+                ("Short of k edges", (run.shortfall > 0).sum()),
+                ("Gap fell", run.fell.sum()),
             )
         ),
     )
-
-
-def _fell(run: Run) -> int:
-    return int((run.working_gaps(run.gaps_after) < run.working_gaps(run.gaps_before) * (1 - 1e-6)).sum())
-
-
-def _dataset_notes(run: Run) -> Iterator[str]:
-    settings, split = run.settings, run.gaps_after.components > 1
-    if settings.k != 0 and run.confined.any():
-        auto = f" -k {run.gaps_before.components.max() - 1} would connect every graph." * (
-            settings.components == "auto"
-        )
-        yield f"In {count(run.confined.sum(), 'graph')} only the largest component was rewired; the gap stays 0.{auto}"
-    elif settings.k != 0 and split.any():
-        reason = f"{settings.method.title} cannot join components" if settings.method.local else "k is too small"
-        yield f"The gap stays 0 in {count(split.sum(), 'graph')}: {reason}. See --components largest."
-    if _fell(run):
-        yield "An added edge can lower the gap of a graph that has no bottleneck. --report shows each graph."

@@ -4,6 +4,7 @@ Nothing here is n × n. A node's partners are drawn from its `pool`, the shortes
 all, and each is then put to `passes`. Whether a pair is already an edge is the caller's to check.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -84,6 +85,16 @@ class AllowedPairs:
         _mark_permitted.sized(50 * len(pairs))(self._rules, np.ascontiguousarray(pairs, np.int64), permitted)
         return permitted
 
+    def may_have_partner(self) -> Array:
+        """Mark the nodes for which a quick look does not rule out every partner."""
+        rules, n = self._rules, self.graph.num_nodes
+        lowest, highest = partner_range.sized(20 * (n + self.graph.num_edges))(rules, 0, np.zeros(n))
+        return lowest <= highest
+
+    def rules_if_restricted(self) -> Rules | None:
+        """A kernel that gets None is compiled without the code for limits."""
+        return self.rules() if self.restricted else None
+
     def rules(self) -> Rules:
         """Return the limits for a kernel, with a `capacity` of its own to use up."""
         return self._rules._replace(capacity=self._rules.capacity.copy())
@@ -130,6 +141,75 @@ def passes(rules: Rules, node: int, other: int) -> bool:
         if rules.sides[node, kind] == rules.sides[other, kind]:
             return False
     return len(rules.listed_indptr) == 0 or adjacent(rules.listed_indptr, rules.listed_indices, node, other)
+
+
+@kernel
+def partner_range(rules: Rules, first: int, values: Array) -> tuple[Array, Array]:
+    """Return bounds on the values of each node's partners, for the nodes from `first` on; crossed if it has none.
+
+    Nodes whose value is NaN are no partners. Each limit gives a range in about one pass, and they intersect.
+    """
+    n = len(values)
+    own = np.empty((2, n))  # The least value, and the least of minus the value, so that one code serves both ends.
+    bounds = np.empty((2, n))
+    for u in range(n):
+        usable = rules.capacity[first + u] > 0 and not math.isnan(values[u])
+        own[0, u], own[1, u] = (values[u], -values[u]) if usable else (math.inf, math.inf)
+        bounds[0, u] = bounds[1, u] = -math.inf if usable else math.inf
+    for end in range(2):
+        for kind in range(-1, rules.sides.shape[1]):
+            _narrow_to_groups(rules, first, kind, own[end], bounds[end])
+    if len(rules.listed_indptr):
+        _narrow_to_reach(rules.listed_indptr, rules.listed_indices, first, 1, own, bounds)
+    if rules.max_hops:
+        _narrow_to_reach(rules.input_indptr, rules.input_indices, first, rules.max_hops, own, bounds)
+    for u in range(n):
+        bounds[1, u] = -bounds[1, u]
+    return bounds[0], bounds[1]
+
+
+@kernel
+def _narrow_to_groups(rules: Rules, first: int, kind: int, own: Array, bound: Array) -> None:
+    """Raise each bound to the least value in the node's group on another side. With `kind` -1, at another node."""
+    for u in range(len(own)):
+        start = rules.group_starts[rules.group[first + u]]
+        if rules.group_nodes[start] != first + u:  # Each group is handled at its first node.
+            continue
+        nodes = rules.group_nodes[start : rules.group_starts[rules.group[first + u] + 1]]
+        least, its_side, least_elsewhere = math.inf, -1, math.inf
+        for node in nodes:
+            value, side = own[node - first], int(node if kind < 0 else rules.sides[node, kind])
+            if value < least:
+                least, its_side, least_elsewhere = value, side, least_elsewhere if side == its_side else least
+            elif side != its_side:
+                least_elsewhere = min(least_elsewhere, value)
+        for node in nodes:
+            side = int(node if kind < 0 else rules.sides[node, kind])
+            bound[node - first] = max(bound[node - first], least_elsewhere if side == its_side else least)
+
+
+@kernel
+def _narrow_to_reach(indptr: Array, indices: Array, first: int, hops: int, own: Array, bounds: Array) -> None:
+    """Raise both rows of bounds to the least values at the ends of walks of 1 to `hops` edges."""
+    n = own.shape[1]
+    reached, previous = np.empty((n, 2)), np.empty((n, 2))
+    for u in range(n):
+        reached[u, 0] = reached[u, 1] = math.inf
+    for _ in range(hops):
+        changed = False
+        for u in range(n):
+            previous[u, 0], previous[u, 1] = min(own[0, u], reached[u, 0]), min(own[1, u], reached[u, 1])
+        for u in range(n):
+            low, high = reached[u, 0], reached[u, 1]
+            for entry in range(indptr[first + u], indptr[first + u + 1]):
+                near = np.uint32(indices[entry] - first)
+                low, high = min(low, previous[near, 0]), min(high, previous[near, 1])
+            changed |= (low < reached[u, 0]) | (high < reached[u, 1])
+            reached[u, 0], reached[u, 1] = low, high
+        if not changed:
+            break
+    for u in range(n):
+        bounds[0, u], bounds[1, u] = max(bounds[0, u], reached[u, 0]), max(bounds[1, u], reached[u, 1])
 
 
 @kernel

@@ -1,10 +1,10 @@
-"""Connected components, and the edges that join them."""
+"""Connected components."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from fosr_cli.core.arrays import Array, offsets, run_starts
+from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
 
@@ -38,24 +38,18 @@ class Components:
         """How many components each member has."""
         return self.ptr[1:] - self.ptr[:-1]
 
+    @property
+    def all_connected(self) -> bool:
+        return len(self.ranked) == self.graph.num_members
+
+    @property
+    def sizes(self) -> Array:
+        """The node count of each of the `ranked` components."""
+        return np.bincount(self.labels)[self.ranked]
+
     def in_largest(self) -> Array:
         """Mark the nodes of each member's largest component."""
         return self.labels == np.repeat(self.ranked[self.ptr[:-1]], self.graph.member_nodes)
-
-    def joining_edges(self, counts: Array) -> Array:
-        """Return `counts[i]` edges for member i, each joining its largest component to the next largest.
-
-        An edge runs between the nodes of highest degree on either side, as degrees stand by then.
-        """
-        degrees = self.graph.degrees.copy()
-        by_degree = np.lexsort((-degrees, self.labels))
-        hub_of = np.empty(self.graph.num_nodes, np.int64)
-        hubs = by_degree[run_starts(self.labels[by_degree])]
-        hub_of[self.labels[hubs]] = hubs
-        slots = offsets(counts)
-        edges = np.empty((slots[-1], 2), np.int64)
-        _link_hubs.sized(10 * len(edges) + len(counts))(hub_of[self.ranked], self.ptr, degrees, slots, edges)
-        return edges
 
 
 @kernel
@@ -74,16 +68,3 @@ def _merge_labels(indptr: Array, indices: Array, labels: Array) -> None:
             root = min(root, v)
     for u in range(len(labels)):
         labels[u] = labels[labels[u]]
-
-
-@kernel
-def _link_hubs(hubs: Array, ptr: Array, degrees: Array, slots: Array, edges: Array) -> None:
-    for member in range(len(ptr) - 1):
-        hub = hubs[ptr[member]]
-        for slot in range(slots[member], slots[member + 1]):
-            other = hubs[ptr[member] + 1 + slot - slots[member]]
-            edges[slot, 0], edges[slot, 1] = min(hub, other), max(hub, other)
-            degrees[hub] += 1
-            degrees[other] += 1
-            if degrees[other] > degrees[hub]:
-                hub = other

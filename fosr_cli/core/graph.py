@@ -147,6 +147,9 @@ class Graph:
     def member_of(self, nodes: Array) -> Array:
         return owner_of(self.ptr, nodes)
 
+    def count_by_member(self, pairs: Array) -> Array:
+        return np.bincount(self.member_of(pairs[:, 0]), minlength=self.num_members)
+
     def members(self, start: int, stop: int) -> "Graph":
         """Return a run of members as a graph of its own, with nodes counted from 0."""
         if stop - start == self.num_members:

@@ -59,21 +59,24 @@ def spread(work: Callable[[Any], T], items: Iterable[Any], count: int) -> Iterat
 
 
 def map_chunks(
-    work: Callable[[Graph], T],
+    work: Callable[[Any], T],
     graph: Graph,
     jobs: int | None,
     description: str,
     check: Callable[[T], None] | None = None,
+    cut: Callable[[int, int], Any] | None = None,
 ) -> tuple[list[T], list[int]]:
     """Return `work`'s result for each run of members, and the first node of each run.
 
-    `check` sees each result as it arrives, and may raise to stop the rest.
+    `check` sees each result as it arrives, and may raise to stop the rest. `cut` makes what `work` gets
+    from a run's start and stop, by default that part of the graph.
     """
+    cut = cut or graph.members
     if graph.num_nodes + len(graph.indices) <= CHUNK_SIZE // 4:
-        return [work(graph)], [0]
+        return [work(cut(0, graph.num_members))], [0]
     load = (graph.ptr + graph.indptr[graph.ptr])[:-1] // CHUNK_SIZE
     cuts = [0, *(np.diff(load).nonzero()[0] + 1).tolist(), graph.num_members]
-    chunks = ((start, graph.members(start, stop)) for start, stop in zip(cuts, cuts[1:]))
+    chunks = ((start, cut(start, stop)) for start, stop in zip(cuts, cuts[1:]))
     results = []
     with (
         cores(jobs),
@@ -88,6 +91,6 @@ def map_chunks(
     return results, graph.ptr[cuts[:-1]].tolist()
 
 
-def _on_chunk(work: Callable[[Graph], T], chunk: tuple[int, Graph]) -> T:
+def _on_chunk(work: Callable[[Any], T], chunk: tuple[int, Any]) -> T:
     with blaming(chunk[0]):
         return work(chunk[1])

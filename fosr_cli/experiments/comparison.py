@@ -9,14 +9,13 @@ import numpy as np
 
 from fosr_cli.core import compiled, progress
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.core.parallel import map_chunks
 from fosr_cli.errors import FosrError
 from fosr_cli.experiments.contenders import CONTENDERS, contender_settings
 from fosr_cli.measures.diagnosis import diagnose_each, member_gaps
 from fosr_cli.measures.smoothing import smoothing_rates
-from fosr_cli.rewiring.plan import plan_edit, scope
+from fosr_cli.rewiring.plan import default_scope, plan_edit
 from fosr_cli.rewiring.settings import Settings
 
 CURVE_POINTS = 25
@@ -40,7 +39,7 @@ class Entry:
 
 def common_scope(graph: Graph, settings: Settings) -> Graph:
     """Return the part of the graph that the default method would rewire. Every method gets the same."""
-    return graph.subgraph(scope(Components.of(graph), settings))
+    return graph.subgraph(default_scope(graph, settings))
 
 
 def compare(graph: Graph, settings: Settings) -> Iterator[Entry]:

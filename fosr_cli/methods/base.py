@@ -10,7 +10,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import OptionError, blaming, option
 
-_ACCEPTED: dict[type, Any] = {int: (int, Integral), float: (float, Real), bool: bool, str: str, dict: Mapping}
+_ACCEPTED: dict[type, Any] = {int: (int, Integral), float: (float, Real), dict: Mapping}
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Parameter:
     removes_edges: bool = False
 
     def checked(self, value: Any) -> Any:
-        fits = isinstance(value, _ACCEPTED[self.kind]) and isinstance(value, bool) == (self.kind is bool)
+        fits = isinstance(value, _ACCEPTED.get(self.kind, self.kind)) and isinstance(value, bool) == (self.kind is bool)
         if not (fits and (value in self.choices if self.choices else self.valid(value))):
             expected = " or ".join(self.choices) or self.expected or f"a {self.kind.__name__}"
             raise OptionError(f"{option(self.name)} must be {expected}, not {value!r}")
-        return self.kind(value)
+        return value if self.kind is object else self.kind(value)
 
 
 class Job(NamedTuple):
@@ -52,9 +52,20 @@ class Job(NamedTuple):
         return int(self.budgets.item())
 
     def members(self, start: int, stop: int) -> "Job":
+        if stop - start == len(self.budgets):
+            return self
         allowed = self.allowed.members(start, stop)
         graph = allowed.graph if self.allowed.graph is self.graph else self.graph.members(start, stop)
         return Job(graph, self.budgets[start:stop], self.seed, allowed)
+
+    def subgraph(self, keep: Array) -> "Job":
+        """Return the job on the marked nodes, which must be whole components."""
+        return Job(self.graph.subgraph(keep), self.budgets, self.seed, self.allowed.subgraph(keep))
+
+    def after(self, added: Array) -> "Job":
+        """Return what is left to do once some edges are added."""
+        spent = self.graph.count_by_member(added)
+        return Job(self.graph.with_edges(added), self.budgets - spent, self.seed, self.allowed.after(added))
 
     def member(self, index: int) -> "Job":
         return self.members(index, index + 1)
@@ -76,7 +87,7 @@ class Method:
     joins: Callable[[Mapping[str, Any]], bool] = lambda parameters: True
     local: bool = False  # It never links two components, so none are joined for it.
     weighted: bool = True
-    obeys_allowed: Callable[[Mapping[str, Any]], bool] = lambda parameters: False  # Else limits are a usage error.
+    obeys_allowed: bool = False  # It adds only pairs that `job.allowed` permits. Else limits are a usage error.
     incremental: bool = True  # The edges for k begin the edges for k + 1, as a target gap needs.
     relations: Callable[[Mapping[str, Any]], int] = lambda parameters: 1  # The highest that an added edge can get.
     check: Callable[[Mapping[str, Any]], None] = lambda parameters: None  # Refuses a bad combination.

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fosr_cli.core.allowed import AllowedPairs
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.errors import DataError, FosrError
+from fosr_cli.errors import DataError, FosrError, option
 from fosr_cli.rewiring.plan import plan_edit
+from fosr_cli.rewiring.restrictions import allowed_pairs
 from fosr_cli.rewiring.result import Result
 from fosr_cli.rewiring.run import Run
 from fosr_cli.rewiring.settings import Settings
@@ -24,26 +26,30 @@ class Prepared(NamedTuple):
     graph: Graph  # Weighted in units of the added edges.
     units: Array | None  # Each member's unit, if weights are in use.
     values: list[NewValues]  # For each table.
+    allowed: AllowedPairs
 
 
 def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
     values = choose_values(tables, settings.value_options)
     graph = graph_of(tables, settings.weight, settings.merge)
+    allowed = allowed_pairs(tables, graph, settings)
     if settings.weight is None:
-        return Prepared(graph, None, values)
+        return Prepared(graph, None, values, allowed)
     units = np.concatenate([_units(table, own.weights, settings) for table, own in zip(tables, values)])
-    return Prepared(graph.in_units_of(units), units, values)
+    return Prepared(graph.in_units_of(units), units, values, allowed)
 
 
 def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
-    if settings.k == 0 and settings.weight is None:  # A conversion, which may never need the graph.
+    if (
+        settings.changes_nothing and settings.weight is None and not settings.restrictions
+    ):  # A conversion, which may never need the graph.
         values = choose_values(tables, settings.value_options, adding=False)
         run = Run(settings, partial(graph_of, tables), None, Edit(), 0.0)
     else:
-        graph, units, values = prepare(tables, settings)
+        graph, units, values, allowed = prepare(tables, settings)
         started = time.perf_counter()
         try:
-            run = Run(settings, graph, units, plan_edit(graph, settings), time.perf_counter() - started)
+            run = Run(settings, graph, units, plan_edit(graph, settings, allowed), time.perf_counter() - started)
         except FosrError as error:
             culprit = tables[0].name if error.member is None else next(islice(member_names(tables), error.member, None))
             raise type(error)(f"{culprit}: {error}") from None
@@ -58,5 +64,5 @@ def _units(table: Table, weights: tuple[str, Array] | None, settings: Settings) 
     if weights is None:
         return np.ones(len(table.ptr) - 1)
     if (weights[1] <= 0).any():
-        raise DataError(f"{table.name}: the median weight is not positive; pass --new-weight")
+        raise DataError(f"{table.name}: the median weight is not positive; pass {option('new_weight')}")
     return weights[1].astype(float) * (2 if settings.merge == "sum" and table.lists_both_ways() else 1)

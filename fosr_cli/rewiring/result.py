@@ -6,13 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from fosr_cli.core import progress
-from fosr_cli.core.arrays import offsets
-from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Edit
 from fosr_cli.errors import OptionError, option
 from fosr_cli.measures.diagnosis import Diagnosis
 from fosr_cli.measures.follow import trace
-from fosr_cli.rewiring.plan import scope
 from fosr_cli.rewiring.run import Run
 from fosr_cli.rewiring.settings import Settings
 from fosr_cli.tables.patch import Patch
@@ -107,9 +104,10 @@ class Result:
                 yield {
                     "method": settings.method.name,
                     **settings.parameters,
-                    "k": settings.k,
+                    "k": None if run.asked is None else int(run.asked[member]),
                     "target_gap": settings.target_gap,
                     "components": "largest" if run.confined[member] else "all",
+                    **{name: getattr(settings, name) for name in settings.restrictions if name != "allow"},
                     "weight": settings.weight,
                     "seed": settings.seed,
                     "added": int(run.added_ptr[member + 1] - run.added_ptr[member]),
@@ -124,13 +122,15 @@ class Result:
         """Yield the row that `--trace` writes for each added edge."""
         run = self.run
         check_traceable(run.settings)
+        part, edit = run.in_scope()
         for index, member in enumerate(self.members):
-            graph, added = run.graph.member(member), run.edit_of(member, member + 1).added
-            inside = scope(Components.of(graph), run.settings)
-            steps = trace(graph.subgraph(inside), offsets(inside)[added]) if len(added) else []
-            for (source, target), step in zip(self.table.label_pairs(added + self.table.ptr[index]), steps):
-                row = {"graph": self.table.member_name(index), "source": source, "target": target}
-                yield row | step._asdict()
+            own = slice(run.added_ptr[member], run.added_ptr[member + 1])
+            if own.start == own.stop:
+                continue
+            steps = trace(part.member(member), edit.added[own] - part.ptr[member])
+            pairs = self.table.label_pairs(run.edit.added[own] - run.graph.ptr[self.members.start])
+            for (source, target), step in zip(pairs, steps):
+                yield {"graph": self.table.member_name(index), "source": source, "target": target, **step._asdict()}
 
     def _only_member(self) -> int:
         if len(self.members) > 1:
@@ -145,4 +145,4 @@ class Result:
 
 def check_traceable(settings: Settings) -> None:
     if settings.removes_edges:
-        raise OptionError("--trace follows added edges, so it does not apply when edges are removed")
+        raise OptionError(f"{option('trace')} follows added edges, so it does not apply when edges are removed")

@@ -38,4 +38,5 @@ METHOD = Method(
         ),
     ),
     joins=lambda parameters: parameters["update"] == "converged",
+    obeys_allowed=True,
 )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fosr_cli.core import progress
+from fosr_cli.core.allowed import Rules
 from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Edit, Graph
@@ -31,13 +32,17 @@ class Rule:
     penalty: float
 
 
+PROXY = Rule(damping=0.0, penalty=1.0)
+
+
 def add_greedily(job: Job, rule: Rule) -> Edit:
     """Add `budgets[i]` edges to member i, which must be connected and have room for them."""
-    graph, budgets, seed, _ = job
+    graph, budgets, seed, allowed = job
     if not budgets.any():
         return Edit()
     slots = offsets(budgets)
-    added = np.empty((slots[-1], 2), np.int64)
+    added, rules = np.full((slots[-1], 2), -1), allowed.rules_if_restricted()
+    rule = PROXY if allowed.nearby else rule
     filled, stalled = slots[:-1].copy(), np.zeros(len(budgets), bool)
     largest = int(graph.member_nodes.max())
     size = len(graph.indices) + 4 * graph.num_nodes
@@ -51,14 +56,17 @@ def add_greedily(job: Job, rule: Rule) -> Edit:
         np.zeros(graph.num_nodes),
         noise(seed, largest + most),
         empty_basis(largest, LANCZOS_STEPS),
+        rules,
     )
     with progress.task("Adding edges", len(added)) as task:
         for _ in range(0, most, per_call):
             task.done += run(*arguments, rule.damping, rule.penalty, per_call, slots, filled, stalled, added)
         for member in np.flatnonzero(stalled).tolist():
             own = added[slots[member] : slots[member + 1]]
-            _add_by_davidson(graph.member(member), own, filled[member] - slots[member], seed, rule, task)
-    return Edit(added + np.repeat(graph.ptr[:-1], budgets)[:, None])
+            _add_by_davidson(
+                graph.member(member), own, filled[member] - slots[member], seed, rule, rules, graph.ptr[member], task
+            )
+    return Edit((added + np.repeat(graph.ptr[:-1], budgets)[:, None])[added[:, 0] >= 0])
 
 
 @kernel
@@ -71,12 +79,14 @@ def _choose(
     gap: float,
     damping: float,
     penalty: float,
+    rules: Rules | None,
+    offset: int,
 ) -> tuple[int, int]:
     scores = np.empty(len(vector))
     for u in range(len(vector)):
         scores[u] = vector[u] * math.sqrt(degrees[u] / (degrees[u] + damping))
     marks = np.empty(len(vector), np.int32)
-    return best_pair(indptr, indices, added, scores, penalty * max(1 - gap, 0.0) / 2, marks)
+    return best_pair(indptr, indices, added, scores, penalty * max(1 - gap, 0.0) / 2, marks, rules, offset)
 
 
 @kernel
@@ -89,6 +99,7 @@ def _add_by_lanczos(
     vectors: Array,
     random: Array,
     room: Array,
+    rules: Rules | None,
     damping: float,
     penalty: float,
     per_call: int,
@@ -118,7 +129,10 @@ def _add_by_lanczos(
             if gap < 0:
                 stalled[member] = True
                 break
-            u, v = _choose(indptr, indices, earlier, degrees, vector, gap, damping, penalty)
+            u, v = _choose(indptr, indices, earlier, degrees, vector, gap, damping, penalty, rules, first)
+            if u < 0:
+                filled[member] = slots[member + 1]
+                break
             added[slot, 0], added[slot, 1] = u, v
             degrees[u] += 1
             degrees[v] += 1
@@ -127,7 +141,9 @@ def _add_by_lanczos(
     return count
 
 
-def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Rule, task: progress.Task) -> None:
+def _add_by_davidson(
+    graph: Graph, added: Array, start: int, seed: int, rule: Rule, rules: Rules | None, offset: int, task: progress.Task
+) -> None:
     """Fill `added` from `start` on."""
     from fosr_cli.spectral.davidson import Davidson
 
@@ -139,6 +155,17 @@ def _add_by_davidson(graph: Graph, added: Array, start: int, seed: int, rule: Ru
             solver.add_edge(*added[slot - 1])
         solver.solve(DAVIDSON_TOLERANCE, DAVIDSON_STEPS)
         added[slot] = choose(
-            indptr, indices, added[:slot], solver.degrees, solver.vector, solver.gap, rule.damping, rule.penalty
+            indptr,
+            indices,
+            added[:slot],
+            solver.degrees,
+            solver.vector,
+            solver.gap,
+            rule.damping,
+            rule.penalty,
+            rules,
+            offset,
         )
+        if added[slot, 0] < 0:
+            return
         task.done += 1

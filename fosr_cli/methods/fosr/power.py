@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fosr_cli.core import progress
+from fosr_cli.core.allowed import Rules
 from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Edit
@@ -17,22 +18,23 @@ from fosr_cli.spectral.lanczos import kernel_arrays, multiply
 
 def add_by_power_steps(job: Job, initial_steps: int) -> Edit:
     """Add `budgets[i]` edges to member i, which must have room for them."""
-    graph, budgets, seed, _ = job
+    graph, budgets, seed, allowed = job
     slots = offsets(budgets)
-    added = np.empty((slots[-1], 2), np.int64)
+    added = np.full((slots[-1], 2), -1)
     several, most = graph.num_members > 1, max(budgets.tolist())
     size = len(graph.indices) + 8 * graph.num_nodes
     per_call = max(1, STEPS_PER_CALL // size)
     run = _run_rounds.sized((most + initial_steps) * size)
-    arguments = (*kernel_arrays(graph), graph.ptr, np.empty((2, graph.num_nodes)))
+    arguments = (*kernel_arrays(graph), graph.ptr, np.empty((2, graph.num_nodes)), allowed.rules_if_restricted())
     start = noise(seed, int(graph.member_nodes.max()) if several else graph.num_nodes)
     with progress.task("Adding edges", most) as task:
         for first in range(-initial_steps, most, per_call):
             run(*arguments, start, initial_steps, first, first + per_call, slots, added)
             task.done = max(0, first + per_call)
+    found = added[:, 0] >= 0 if allowed.restricted else slice(None)
     if several:
         added += np.repeat(graph.ptr[:-1], budgets)[:, None]
-    return Edit(added)
+    return Edit(added[found])
 
 
 @kernel
@@ -42,6 +44,7 @@ def _run_rounds(
     weights: Array,
     ptr: Array,
     state: Array,
+    rules: Rules | None,
     start: Array,
     initial_steps: int,
     first_round: int,
@@ -67,10 +70,14 @@ def _run_rounds(
         for u in range(n):
             roots[u], damped_roots[u] = math.sqrt(degrees[u]), math.sqrt(1 + degrees[u])
         for edge in range(first_round, min(last_round, len(added))):
+            if edge > 0 and added[edge - 1, 0] < 0:  # The allowed pairs ran out in an earlier call.
+                break
             if edge >= 0:
                 for u in range(n):
                     scaled[u] = x[u] / damped_roots[u]
-                u, v = best_pair(indptr, indices, added[:edge], scaled, 0.0, marks)
+                u, v = best_pair(indptr, indices, added[:edge], scaled, 0.0, marks, rules, first)
+                if u < 0:
+                    break
                 added[edge, 0], added[edge, 1] = u, v
                 for end in (u, v):
                     degrees[end] += 1
