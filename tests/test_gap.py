@@ -84,7 +84,7 @@ def test_weights_over_six_orders_of_magnitude(name):
 
 
 def test_a_solver_out_of_steps_reports_no_figure(monkeypatch):
-    monkeypatch.setattr(eigensolver, "DAVIDSON_STEPS", 2)
+    monkeypatch.setattr("fosr_cli.spectral.davidson.MAX_STEPS", 2)
     with pytest.raises(ConvergenceError, match="did not settle"):
         spectral_gap(MEDIUM["grid"])
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
+from fosr_cli.spectral.elimination import are_wide
 
 EXACT_NODES = 20
 
@@ -20,14 +21,29 @@ def sweep_cuts(graph: Graph, vector: Array, measures: tuple[Array, ...]) -> list
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order))
     at_u, at_v = rank[graph.pairs[:, 0]], rank[graph.pairs[:, 1]]
-    opened = np.bincount(np.minimum(at_u, at_v), graph.pair_weights, len(order))
-    closed = np.bincount(np.maximum(at_u, at_v), graph.pair_weights, len(order))
-    crossing = np.cumsum(opened - closed)[:-1]
+    crossing = _covering_sums(np.minimum(at_u, at_v), np.maximum(at_u, at_v), graph.pair_weights, len(order))[:-1]
     sides = []
     for sizes in measures:
         smaller = np.minimum(np.cumsum(sizes[order])[:-1], np.cumsum(sizes[order[::-1]])[-2::-1])
         sides.append(rank <= np.argmin(crossing / smaller))
     return sides
+
+
+def _covering_sums(starts: Array, stops: Array, weights: Array, size: int) -> Array:
+    """Return for each position the total weight of the ranges that cover it."""
+    if not are_wide(weights):
+        return np.cumsum(np.bincount(starts, weights, size) - np.bincount(stops, weights, size))
+    # A running sum would lose a light cut in the rounding of heavy ranges that have ended. So each range
+    # is split into aligned blocks of 1, 2, 4, ... positions, and only added.
+    sums, level = np.zeros(size), 0
+    while len(starts):
+        odd_start, odd_stop = starts & 1, stops & 1
+        blocks = np.bincount(starts, weights * odd_start, size) + np.bincount(stops - 1, weights * odd_stop, size)
+        sums += blocks[np.arange(size) >> level]
+        starts, stops, level = (starts + 1) >> 1, stops >> 1, level + 1
+        left = starts < stops
+        starts, stops, weights = starts[left], stops[left], weights[left]
+    return sums
 
 
 def exact_cuts(graph: Graph, measures: tuple[Array, ...]) -> list[Array]:

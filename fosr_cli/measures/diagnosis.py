@@ -11,8 +11,12 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Graph
 from fosr_cli.core.parallel import map_chunks
+from fosr_cli.errors import blaming
 from fosr_cli.measures.cuts import EXACT_NODES, cut_ratio, exact_cuts, sweep_cuts
-from fosr_cli.spectral.eigensolver import fiedler, lanczos_gaps
+from fosr_cli.spectral.eigensolver import LANCZOS_EDGES, fiedler, lanczos_gaps
+
+# Below this gap, rounding keeps Lanczos from its tolerance.
+BATCH_FLOOR = 1e-5
 
 
 @dataclass(frozen=True)
@@ -112,8 +116,9 @@ def _chunk_gaps(graph: Graph) -> Gaps:
     if len(components.ranked) > graph.num_members:
         graph = graph.subgraph(components.in_largest())
     gaps = np.where(graph.member_nodes > 1, -1.0, 0.0)
-    if graph.num_members > 1:
-        gaps = lanczos_gaps(graph, floor=1e-5)[0]
+    if graph.num_members > 1 and graph.member_edges.max() < LANCZOS_EDGES:
+        gaps = lanczos_gaps(graph, BATCH_FLOOR)[0]
     for index in np.flatnonzero(gaps < 0).tolist():
-        gaps[index] = fiedler(graph.member(index)).gap
+        with blaming(index):
+            gaps[index] = fiedler(graph.member(index)).gap
     return Gaps(components.counts, gaps)

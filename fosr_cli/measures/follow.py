@@ -11,6 +11,9 @@ from fosr_cli.core.graph import Graph
 from fosr_cli.spectral import eigensolver
 from fosr_cli.spectral.eigensolver import Eigenpair
 
+# A warm start this rough shows nearly every gap that is below a ceiling to be so.
+SCREENING_TOLERANCE, SCREENING_STEPS = 1e-4, 100
+
 
 class Step(NamedTuple):
     """One added edge. The last three are changes in the gap; estimates need a connected graph."""
@@ -41,14 +44,17 @@ def follow(graph: Graph, added: Array, ceiling: float = 0.0) -> Iterator[Eigenpa
         return
     from fosr_cli.spectral.davidson import Davidson
 
-    solver = Davidson(graph, tracking=True)
+    solver, clearly_below = Davidson(graph, tracking=True), ceiling * (1 - 1e-6)
     for count in range(len(added) + 1):
         if count:
             solver.add_edge(*added[count - 1])
-        eigensolver.require_convergence(
-            solver.solve(eigensolver.TOLERANCE, eigensolver.DAVIDSON_STEPS, ceiling * (1 - 1e-6))
-        )
-        yield Eigenpair(float(solver.gap), solver.vector)
+        if ceiling:
+            solver.solve(SCREENING_TOLERANCE, SCREENING_STEPS, clearly_below)
+        if ceiling and solver.gap < clearly_below:
+            yield Eigenpair(float(solver.gap), solver.vector)
+        else:
+            solver.settle()
+            yield eigensolver.eigenpair(solver.graph, solver.vector)
 
 
 def trace(graph: Graph, added: Array) -> list[Step]:
@@ -76,19 +82,15 @@ def trace(graph: Graph, added: Array) -> list[Step]:
 def _edges_to_connect(graph: Graph, added: Array) -> int:
     """Return how many of the edges it takes to connect the graph, or one more than there are."""
     components = Components.of(graph)
-    left = len(components.ranked) if graph.num_nodes > 1 else 2
-    parent: dict[int, int] = {}
+    if graph.num_nodes == 1:  # Its gap counts as 0.
+        return len(added) + 1
+    if len(components.ranked) == 1:
+        return 0
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def root(label: int) -> int:
-        while label in parent:
-            parent[label] = parent.get(parent[label], parent[label])
-            label = parent[label]
-        return label
-
-    for count, (u, v) in enumerate(components.labels[added].tolist()):
-        if left == 1:
+    joined = DisjointSet(components.ranked.tolist())
+    for count, (u, v) in enumerate(components.labels[added].tolist(), 1):
+        joined.merge(u, v)
+        if joined.n_subsets == 1:
             return count
-        if root(u) != root(v):
-            parent[root(u)] = root(v)
-            left -= 1
-    return len(added) + (left > 1)
+    return len(added) + 1

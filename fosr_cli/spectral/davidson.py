@@ -5,49 +5,50 @@ next bottleneck is usually among the vectors already found. The cost does not de
 """
 
 import numpy as np
-from scipy import sparse
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
-from fosr_cli.spectral.preconditioner import Preconditioner
+from fosr_cli.errors import ConvergenceError
+from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE
+from fosr_cli.spectral.laplacian import Laplacian
 
+# Each edge makes every later solve dearer, until a new factor is the better buy.
 EDGES_PER_FACTOR = 17
 # Nodes whose part of the basis fits in cache.
 BLOCK = 16_384
-# Below this gap, d * f - A f loses too many digits to cancellation.
-TINY_GAP = 1e-9
-# Below this size the products are not worth loading Numba for.
-COMPILED_EDGES = 30_000
+# Most graphs settle in 15 to 60 steps, and crowded spectra in a few hundred.
+MAX_STEPS = 2_000
+# Rounding alone gives a unit vector about this much energy, so no residual is smaller.
+ROUNDING_ENERGY = 1e-30
+# If rounding keeps the residual from `TOLERANCE`, this many steps with one that bounds six digits will do.
+CALM_STEPS, CALM_TOLERANCE = 60, 3e-7
 
 
 class Davidson:
     """The lowest eigenpairs of a connected graph. `tracking` pays up front for many later solves."""
 
     def __init__(self, graph: Graph, seed: int = 0, tracking: bool = False) -> None:
-        kept, extra = 6 if tracking else 4, 8  # Vectors that survive a restart, and room for more.
+        kept = 6 if tracking else 4  # Vectors that survive a restart.
+        slots = kept + 8
         self.degrees = graph.degrees.copy()
         self.gap = np.inf
         self.vector = np.zeros(graph.num_nodes)
         self._random = np.random.default_rng(seed)
         self._kept = kept
-        # On a graph as thin as a road network, a finer factor costs little and saves almost half the steps.
-        self._samples = 3 if tracking and graph.num_edges < 2 * graph.num_nodes else 1
-        self._basis = np.empty((kept + extra, graph.num_nodes))
+        self._laplacian = Laplacian(graph, EDGES_PER_FACTOR, many_solves=tracking)
+        self._basis = np.empty((slots, graph.num_nodes))
         self._size = 0
         # The basis projected on D - A, on D, and on the degrees.
-        self._energy = np.zeros((kept + extra, kept + extra))
+        self._energy = np.zeros((slots, slots))
         self._mass = np.zeros_like(self._energy)
-        self._moments = np.zeros(kept + extra)
+        self._moments = np.zeros(slots)
         self._volume = self.degrees.sum()
-        self._previous = np.zeros(kept + extra)
+        self._previous = np.zeros(slots)
         self._scratch = np.empty(graph.num_nodes)
-        self._added = np.empty((0, 2), np.int64)
-        self._rebase(graph)
 
     @property
     def graph(self) -> Graph:
-        return self._graph.with_edges(self._added)
+        return self._laplacian.graph
 
     def add_edge(self, u: int, v: int) -> None:
         """Add a non-edge of weight 1."""
@@ -57,30 +58,29 @@ class Davidson:
         self._moments[:size] += at_u + at_v
         self.degrees[[u, v]] += 1
         self._volume += 2
-        self._added = np.vstack((self._added, (u, v)))
-        if self._preconditioner.full:
-            self._rebase(self.graph)
-        else:
-            self._preconditioner.add_edge(u, v)
+        if not self._laplacian.add_edge(u, v):
+            self._forget()
 
     def solve(self, tolerance: float, max_steps: int, ceiling: float = 0.0) -> bool:
-        """Improve `gap` and `vector` until the gap's relative error is at most about `tolerance`.
+        """Improve `gap` and `vector` until the residual is `tolerance` times the gap.
 
-        `gap` is always an upper bound, so the search also ends once it is below `ceiling`.
+        `gap` is always an upper bound, so the search also ends once it is below `ceiling` or `TINY_GAP`.
         Return whether either happened within `max_steps`.
         """
         self._expand(self._smooth_noise())
+        calm_steps = 0
         for _ in range(max_steps):
             values, mixes = self._ritz_pairs()
             self.gap, mix = values[0], mixes[:, 0]
             self.vector = self._combine(mix)
-            if self.gap < ceiling:
+            if self.gap < max(ceiling, TINY_GAP):
                 return True
-            residual = self._apply_laplacian(self.vector)
-            np.multiply(self.degrees, self.vector, out=self._scratch)
-            residual -= np.multiply(self._scratch, self.gap, out=self._scratch)
-            correction = self._preconditioner.solve(residual)
-            if abs(residual @ correction) <= tolerance**2 * self.gap:
+            residual = np.multiply(self.degrees, self.vector, out=self._scratch)
+            residual *= -self.gap
+            correction = self._laplacian.precondition(self._laplacian.add_product(self.vector, residual))
+            error = (abs(residual @ correction) - ROUNDING_ENERGY) / self.gap
+            calm_steps = calm_steps + 1 if error <= CALM_TOLERANCE**2 else 0
+            if error <= tolerance**2 or calm_steps == CALM_STEPS:
                 return True
             previous, self._previous = self._previous, np.zeros_like(self._previous)
             self._previous[: self._size] = mix
@@ -89,28 +89,34 @@ class Davidson:
             self._expand(correction)
         return False
 
-    def _rebase(self, graph: Graph) -> None:
-        self._graph, self._added = graph, self._added[:0]
-        self._laplacian = (sparse.diags_array(graph.degrees) - graph.adjacency()).tocsr()
-        self._preconditioner = Preconditioner(self._laplacian, EDGES_PER_FACTOR, self._samples)
-        self._ends = np.ascontiguousarray(graph.pairs.T, np.uint32)
-        self._weights = graph.pair_weights if graph.weighted else graph.weights
+    def settle(self) -> None:
+        """Find the gap to six digits, or show that it is below `TINY_GAP`."""
+        # A vector kept from before may be an exact eigenvector that is not the lowest, and would pass at once.
+        self._forget()
+        before = np.inf
+        while True:
+            if not self.solve(TOLERANCE, MAX_STEPS):
+                raise ConvergenceError(
+                    f"the gap did not settle to 6 digits in {MAX_STEPS:,} steps, so none is reported"
+                )
+            if self.gap < TINY_GAP:
+                return
+            # Where rounding hides the residual, fresh noise must fail to find anything lower.
+            if TOLERANCE**2 * self.gap > ROUNDING_ENERGY or self.gap > before * (1 - TOLERANCE):
+                return
+            before = self.gap
 
-    def _apply_laplacian(self, vector: Array) -> Array:
-        if self._graph.num_edges >= COMPILED_EDGES or self._graph.weighted or self.gap < TINY_GAP:
-            image = np.zeros(len(vector))
-            _add_flows.sized(30 * self._graph.num_edges)(*self._ends, self._weights, vector, image)
-        else:
-            image = self._laplacian @ vector
-        if len(self._added):
-            np.add.at(image, self._added, vector[self._added] - vector[self._added[:, ::-1]])
-        return image
+    def _forget(self) -> None:
+        self._size = 0
+        self._previous[:] = 0.0
 
     def _smooth_noise(self) -> Array:
         """Return a random vector rich in low eigenvectors, so that none of them stays unseen."""
         noise = self._random.uniform(-1, 1, len(self.degrees)) / np.sqrt(self.degrees)
         for _ in range(2):
-            noise = self._preconditioner.solve(self.degrees * (noise - self.degrees @ noise / self._volume))
+            currents = self.degrees * (noise - self.degrees @ noise / self._volume)
+            currents /= np.sqrt(abs(currents @ noise))  # Or a tiny gap would overflow.
+            noise = self._laplacian.precondition(currents)
         return noise
 
     def _expand(self, direction: Array) -> None:
@@ -118,7 +124,7 @@ class Davidson:
             self._restart(self._ritz_pairs()[1], self._previous)
         size = self._size + 1
         direction = np.subtract(direction, self.degrees @ direction / self._volume, out=self._basis[self._size])
-        images = self._apply_laplacian(direction), np.multiply(self.degrees, direction, out=self._scratch)
+        images = self._laplacian.multiply(direction), np.multiply(self.degrees, direction, out=self._scratch)
         products = np.zeros((2, size))
         for start in range(0, len(direction), BLOCK):  # Block by block, the basis is read from memory once.
             block = self._basis[:size, start : start + BLOCK]
@@ -160,15 +166,6 @@ class Davidson:
             projected[:count, :count] = keep.T @ projected[:size, :size] @ keep
         self._moments[:count] = self._moments[:size] @ keep
         self._previous = np.eye(len(self._basis))[0]
-
-
-@kernel
-def _add_flows(sources: Array, targets: Array, weights: Array, vector: Array, image: Array) -> None:
-    """Add (D - A) times a vector, edge by edge: no cancellation, and no short rows to defeat branch prediction."""
-    for edge in range(len(sources)):
-        flow = (vector[sources[edge]] - vector[targets[edge]]) * (weights[edge] if len(weights) else 1.0)
-        image[sources[edge]] += flow
-        image[targets[edge]] -= flow
 
 
 def orthonormal_frame(gram: Array) -> Array:

@@ -8,18 +8,18 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
-from fosr_cli.errors import ConvergenceError
-from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos
+from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE
+from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos, lanczos_for
 
-# A bound on the residual as a share of the gap. It bounds the gap's error even in a cluster.
-TOLERANCE = 3e-7
+# Up to this size LAPACK is quicker than a factor.
 DENSE_NODES = 200
 # Below this size a factor is cheaper than loading the compiled Lanczos.
 LANCZOS_EDGES = 30_000
 # Lanczos wins on expanders. A gap under the floor shows within a few steps on other graphs.
 LANCZOS_FLOOR = 0.035
 LANCZOS_STEPS = 3_000
-DAVIDSON_STEPS = 2_000
+# LAPACK mixes the eigenvectors of eigenvalues below this by enough to spoil a gap near `TINY_GAP`.
+BLURRED = 1e-4
 
 
 @dataclass(eq=False)
@@ -44,37 +44,46 @@ def fiedler(graph: Graph) -> Eigenpair:
     """Return the gap of a connected graph of two nodes or more, to 6 significant digits."""
     if graph.num_nodes <= DENSE_NODES:
         return eigenpair(graph, _dense_vector(graph))
-    if graph.num_edges >= LANCZOS_EDGES:
-        gaps, vector = lanczos_gaps(graph, LANCZOS_FLOOR)
-        if gaps[0] > 0:
-            return eigenpair(graph, vector)
+    if graph.num_edges >= LANCZOS_EDGES and (pair := _by_lanczos(graph)):
+        return pair
     from fosr_cli.spectral.davidson import Davidson
 
     solver = Davidson(graph)
-    require_convergence(solver.solve(TOLERANCE, DAVIDSON_STEPS))
+    solver.settle()
     return eigenpair(graph, solver.vector)
 
 
-def require_convergence(converged: bool) -> None:
-    if not converged:
-        raise ConvergenceError(f"the gap did not settle to 6 digits in {DAVIDSON_STEPS:,} steps, so none is reported")
+def _by_lanczos(graph: Graph) -> Eigenpair | None:
+    vector = noise(0, graph.num_nodes)[: graph.num_nodes] / np.sqrt(graph.degrees)
+    basis, added = empty_basis(graph.num_nodes, LANCZOS_STEPS), np.empty((0, 2), np.int64)
+    run = lanczos_for(graph, LANCZOS_STEPS)
+    gap = run(*kernel_arrays(graph), added, graph.degrees, vector, basis, TOLERANCE, LANCZOS_STEPS, LANCZOS_FLOOR)
+    return eigenpair(graph, vector) if gap > 0 else None
 
 
 def eigenpair(graph: Graph, vector: Array) -> Eigenpair:
-    """Normalise a vector and sum its Rayleigh quotient over edges, which loses no digits to a small gap."""
+    """Normalise a vector and sum its Rayleigh quotient over edges, which loses no digits to a small gap.
+
+    A quotient too small to trust only shows that the gap is tiny, and then that is found another way.
+    """
     vector = vector - graph.degrees @ vector / graph.degrees.sum()
     vector /= np.sqrt(graph.degrees @ vector**2)
     drops = vector[graph.pairs[:, 0]] - vector[graph.pairs[:, 1]]
-    return Eigenpair(float(graph.pair_weights @ drops**2), vector)
+    gap = float(graph.pair_weights @ drops**2)
+    if gap < TINY_GAP:
+        from fosr_cli.spectral.weak_cuts import tiny_gap
+
+        return Eigenpair(*tiny_gap(graph))
+    return Eigenpair(gap, vector)
 
 
 def lanczos_gaps(graph: Graph, floor: float) -> tuple[Array, Array]:
     """Return the gaps of connected members and their vectors. A gap is -1 where Lanczos gave up."""
     gaps, largest = np.empty(graph.num_members), int(graph.member_nodes.max())
     vectors = noise(0, largest)[np.arange(graph.num_nodes) - np.repeat(graph.ptr[:-1], graph.member_nodes)]
-    room = empty_basis(largest, LANCZOS_STEPS)
+    basis = empty_basis(largest, LANCZOS_STEPS)
     run = _solve_members.sized(min(largest, 100) * (len(graph.indices) + 4 * graph.num_nodes))
-    run(*kernel_arrays(graph), graph.ptr, graph.degrees, vectors, room, floor, gaps)
+    run(*kernel_arrays(graph), graph.ptr, graph.degrees, vectors, basis, floor, gaps)
     return gaps, vectors
 
 
@@ -86,7 +95,7 @@ def _solve_members(
     ptr: Array,
     degrees: Array,
     vectors: Array,
-    room: Array,
+    basis: Array,
     floor: float,
     gaps: Array,
 ) -> None:
@@ -106,7 +115,7 @@ def _solve_members(
             nothing,
             degrees[first:last],
             vectors[first:last],
-            room,
+            basis,
             TOLERANCE,
             steps,
             floor,
@@ -119,7 +128,7 @@ def _dense_vector(graph: Graph) -> Array:
     laplacian = np.eye(graph.num_nodes) - graph.dense_adjacency() / roots / roots[:, None]
     # Lifting the zero eigenvalue above the spectrum leaves the gap lowest.
     values, vectors = np.linalg.eigh(laplacian + 3 * np.outer(constant, constant))
-    blurred = vectors[:, values < 1e-7] / roots[:, None]
+    blurred = vectors[:, values < BLURRED] / roots[:, None]
     if blurred.shape[1] < 2:
         return vectors[:, 0] / roots
     # Rounding mixes eigenvalues this small. Differences along edges tell them apart.

@@ -5,6 +5,8 @@ The cost grows as 1 / sqrt(gap): unbeatable on small graphs and expanders, hopel
 """
 
 import math
+from collections.abc import Callable
+from types import FunctionType
 
 import numpy as np
 
@@ -12,7 +14,12 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import inlined_kernel, kernel
 from fosr_cli.core.graph import Graph
 
+# 128 MB.
 MAX_BASIS_VALUES = 16_000_000
+# About half a second of products.
+STEPS_PER_CALL = 200_000_000
+# Lanczos vectors with less weight than this in the eigenvector change its quotient by under 1e-10.
+NEGLIGIBLE_MIX = 1e-7
 
 
 def kernel_arrays(graph: Graph) -> tuple[Array, Array, Array]:
@@ -24,7 +31,7 @@ def kernel_arrays(graph: Graph) -> tuple[Array, Array, Array]:
 
 
 def empty_basis(num_nodes: int, max_steps: int) -> Array:
-    """Return room for the Lanczos vectors. If they do not all fit, `lanczos` computes them twice."""
+    """Return space for the Lanczos vectors. If they do not all fit, `lanczos` computes them twice."""
     return np.empty(max(3 * num_nodes, min((max_steps + 1) * num_nodes, MAX_BASIS_VALUES)))
 
 
@@ -99,6 +106,33 @@ def _lowest_ritz_pair(diagonal: Array, coupling: Array, size: int, pivots: Array
     return shift + step
 
 
+@inlined_kernel
+def _advance(
+    indptr: Array,
+    indices: Array,
+    weights: Array,
+    added: Array,
+    degrees: Array,
+    vectors: tuple[Array, Array, Array],
+    back: float,
+) -> tuple[float, float]:
+    """Fill the last of three successive Lanczos vectors, and return the new diagonal entry and coupling."""
+    previous, current, following = vectors
+    multiply(indptr, indices, weights, added, current, following)
+    overlap = 0.0
+    for u in range(len(current)):
+        overlap += current[u] * following[u]
+    for u in range(len(current)):
+        following[u] = following[u] / degrees[u] - overlap * current[u] - back * previous[u]
+    return 1 - overlap, normalise(degrees, following)
+
+
+@inlined_kernel
+def _blend(target: Array, kept: float, source: Array, share: float) -> None:
+    for u in range(len(target)):
+        target[u] = share * source[u] + (kept * target[u] if kept else 0.0)
+
+
 @kernel
 def lanczos(
     indptr: Array,
@@ -107,7 +141,7 @@ def lanczos(
     added: Array,
     degrees: Array,
     vector: Array,
-    room: Array,
+    basis: Array,
     tolerance: float,
     max_steps: int,
     floor: float,
@@ -117,48 +151,51 @@ def lanczos(
     Return -1 if that takes over `max_steps`, or as soon as the gap proves to be below `floor`.
     """
     n = len(vector)
-    slots = len(room) // n
+    slots = len(basis) // n
     scratch = np.empty((4, max_steps + 1))
     diagonal, coupling, pivots, mix = scratch[0], scratch[1], scratch[2], scratch[3]
     coupling[0] = 0.0
     normalise(degrees, vector)
-    gap, size, next_check = -1.0, max_steps, min(n - 1, 12 if n < 1000 else 8)
-    for replaying in (False, True):
-        current = previous = room[:n]
-        for u in range(n):
-            current[u] = vector[u]
-            if replaying:
-                vector[u] = 0.0
-        for step in range(size):
-            if replaying:
-                for u in range(n):
-                    vector[u] += mix[step] * current[u]
-            start = (step + 1) % slots * n
-            following = room[start : start + n]
-            multiply(indptr, indices, weights, added, current, following)
-            overlap = 0.0
-            for u in range(n):
-                overlap += current[u] * following[u]
-            back = coupling[step]
-            for u in range(n):
-                following[u] = following[u] / degrees[u] - overlap * current[u] - back * previous[u]
-            diagonal[step], coupling[step + 1] = 1 - overlap, normalise(degrees, following)
-            previous, current = current, following
-            if not replaying and (step + 1 >= next_check or coupling[step + 1] < 1e-7):
-                estimate = _lowest_ritz_pair(diagonal, coupling, step + 1, pivots, mix)
-                if estimate < floor:
-                    return -1.0
-                if coupling[step + 1] * mix[step] <= tolerance * estimate:
-                    gap, size = estimate, step + 1
-                    break
-                next_check = step + 5 + step // 6
-        if gap < 0 or size < slots:
-            break
-    if gap >= 0 and size < slots:
-        for u in range(n):
-            vector[u] = 0.0
-        for step in range(size):
-            stored = room[step * n : step * n + n]
-            for u in range(n):
-                vector[u] += mix[step] * stored[u]
+    # A check costs as much as several steps on a small graph, so checks are spaced ever wider.
+    gap, size, next_check = -1.0, 0, min(n - 1, 12 if n < 1000 else 8)
+    current = previous = basis[:n]
+    _blend(current, 0.0, vector, 1.0)
+    while gap < 0:
+        if size == max_steps:
+            return -1.0
+        size += 1
+        following = basis[size % slots * n :][:n]
+        diagonal[size - 1], coupling[size] = _advance(
+            indptr, indices, weights, added, degrees, (previous, current, following), coupling[size - 1]
+        )
+        previous, current = current, following
+        if size >= next_check or coupling[size] < 1e-7:  # No coupling means that the space is exhausted.
+            estimate = _lowest_ritz_pair(diagonal, coupling, size, pivots, mix)
+            if estimate < floor:
+                return -1.0
+            if coupling[size] * mix[size - 1] <= tolerance * estimate:
+                gap = estimate
+            next_check = size + 4 + (size - 1) // (6 if n < 1000 or tolerance > 1e-3 else 24)
+    overwritten = size >= slots
+    while size > 1 and mix[size - 1] < NEGLIGIBLE_MIX:
+        size -= 1
+    current = previous = basis[:n]
+    if overwritten:
+        _blend(current, 0.0, vector, 1.0)
+    _blend(vector, 0.0, current, mix[0])
+    for step in range(1, size):
+        following = basis[step % slots * n :][:n]
+        if overwritten:
+            _advance(indptr, indices, weights, added, degrees, (previous, current, following), coupling[step - 1])
+        previous, current = current, following
+        _blend(vector, 1.0, current, mix[step])
     return gap
+
+
+def lanczos_for(graph: Graph, max_steps: int) -> Callable[..., float]:
+    """Return `lanczos` for one graph. On a large one its outer loop stays in Python, where Ctrl-C is heard."""
+    steps = max_steps * (len(graph.indices) + 4 * graph.num_nodes)
+    if steps <= STEPS_PER_CALL:
+        return lanczos.sized(steps)
+    compiled = {part.plain.__name__: part.sized(steps) for part in (normalise, _advance, _blend, _lowest_ritz_pair)}
+    return FunctionType(lanczos.plain.__code__, globals() | compiled)
