@@ -62,7 +62,7 @@ def test_quiet_computes_no_diagnostics(fosr, monkeypatch):
 
 
 def test_a_gap_that_cannot_be_found_does_not_cost_the_output(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.spectral.eigensolver.DAVIDSON_STEPS", 1)
+    monkeypatch.setattr("fosr_cli.spectral.davidson.MAX_STEPS", 1)
     fosr("generate", "tree", 2, 8, "-o", "tree.txt")
     assert "There is no summary: the gap did not settle" in fosr("rewire", "tree.txt", "-o", "out.txt").messages
     assert len(Path("out.txt").read_text().splitlines()) == 521
