@@ -36,6 +36,8 @@ def test_only_distinct_non_edges_are_added(name, options):
 
 @every_variant
 def test_a_graph_can_be_filled(options):
+    if options.get("method") == "borf":
+        pytest.skip("an edge gives BORF at most one pair a batch, and an edge of a path none")
     assert nx.density(rewire(nx.path_graph(9), 1000, **options).graph) == 1
 
 

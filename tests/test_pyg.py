@@ -32,7 +32,8 @@ def typed_edges(data):
     return sorted(zip(*data.edge_index.tolist(), data.edge_type.tolist()))
 
 
-@pytest.mark.parametrize("method", METHODS)
+# On a cycle, BORF finds nothing to add.
+@pytest.mark.parametrize("method", [name for name in METHODS if METHODS[name].budget == "add" and name != "borf"])
 def test_the_transform_extends_every_edge_attribute(method):
     data = from_networkx(nx.cycle_graph(8))
     data.update(

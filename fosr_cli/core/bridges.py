@@ -67,9 +67,15 @@ def mark_bridges(indptr: Array, indices: Array, removed: Array, bridges: Array) 
 
 @kernel
 def is_bridge(indptr: Array, indices: Array, removed: Array, u: int, v: int, scratch: Array) -> bool:
-    """Test one edge by searching from both ends, always on the side that has read less.
+    return search_around(indptr, indices, removed, u, v, scratch)[0]
 
-    That costs about twice the smaller part for a bridge, and little for an edge on a short cycle.
+
+@kernel
+def search_around(indptr: Array, indices: Array, removed: Array, u: int, v: int, scratch: Array) -> tuple[bool, int]:
+    """Return whether uv is a bridge, and how many entries were read to find out.
+
+    The search runs from both ends, always on the side that has read less. That costs about twice the smaller
+    part for a bridge, and little for an edge on a short cycle.
     """
     side_of, queues = scratch[2], scratch[:2]  # A reached node's side, from 1.
     heads, sizes, read = np.zeros(2, np.int64), np.ones(2, np.int64), np.zeros(2, np.int64)
@@ -95,4 +101,4 @@ def is_bridge(indptr: Array, indices: Array, removed: Array, u: int, v: int, scr
     for side in range(2):
         for node in queues[side, : sizes[side]]:
             side_of[node] = 0
-    return not met
+    return not met, int(read[0] + read[1])

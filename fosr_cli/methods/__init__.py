@@ -11,6 +11,8 @@ _MODULES = (
     "gtr",
     "sdrf",
     "digl",
+    "borf",
+    "laser",
     "random",
 )
 for _module in _MODULES:
