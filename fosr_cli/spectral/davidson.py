@@ -20,6 +20,8 @@ BLOCK = 16_384
 MAX_STEPS = 2_000
 # Rounding alone gives a unit vector about this much energy, so no residual is smaller.
 ROUNDING_ENERGY = 1e-30
+# Below this gap, the rounding of a restart shows in the projected matrices, and would grow from one to the next.
+DRIFTING_GAP = 1e-9
 # If rounding keeps the residual from `TOLERANCE`, this many steps with one that bounds six digits will do.
 CALM_STEPS, CALM_TOLERANCE = 60, 3e-7
 
@@ -122,17 +124,21 @@ class Davidson:
     def _expand(self, direction: Array) -> None:
         if self._size == len(self._basis):
             self._restart(self._ritz_pairs()[1], self._previous)
-        size = self._size + 1
-        direction = np.subtract(direction, self.degrees @ direction / self._volume, out=self._basis[self._size])
+        np.subtract(direction, self.degrees @ direction / self._volume, out=self._basis[self._size])
+        self._moments[self._size] = 0.0
+        self._project(self._size)
+        self._size += 1
+
+    def _project(self, index: int) -> None:
+        """Fill in the products of one basis vector with itself and those before it."""
+        direction, size = self._basis[index], index + 1
         images = self._laplacian.multiply(direction), np.multiply(self.degrees, direction, out=self._scratch)
         products = np.zeros((2, size))
         for start in range(0, len(direction), BLOCK):  # Block by block, the basis is read from memory once.
             block = self._basis[:size, start : start + BLOCK]
             products += [block @ image[start : start + BLOCK] for image in images]
         for projected, row in zip((self._energy, self._mass), products):
-            projected[self._size, :size] = projected[:size, self._size] = row
-        self._moments[self._size] = 0.0
-        self._size = size
+            projected[index, :size] = projected[:size, index] = row
 
     def _ritz_pairs(self) -> tuple[Array, Array]:
         """Return the subspace's eigenvalues, lowest first, and their coefficients as columns."""
@@ -166,6 +172,9 @@ class Davidson:
             projected[:count, :count] = keep.T @ projected[:size, :size] @ keep
         self._moments[:count] = self._moments[:size] @ keep
         self._previous = np.eye(len(self._basis))[0]
+        if self.gap < DRIFTING_GAP:
+            for index in range(count):
+                self._project(index)
 
 
 def orthonormal_frame(gram: Array) -> Array:
