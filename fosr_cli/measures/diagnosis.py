@@ -115,10 +115,15 @@ def _chunk_gaps(graph: Graph) -> Gaps:
     components = Components.of(graph)
     if len(components.ranked) > graph.num_members:
         graph = graph.subgraph(components.in_largest())
+    return Gaps(components.counts, connected_gaps(graph))
+
+
+def connected_gaps(graph: Graph) -> Array:
+    """Return the gap of each member, all of which are connected. That of a single node counts as 0."""
     gaps = np.where(graph.member_nodes > 1, -1.0, 0.0)
     if graph.num_members > 1 and graph.member_edges.max() < LANCZOS_EDGES:
         gaps = lanczos_gaps(graph, BATCH_FLOOR)[0]
     for index in np.flatnonzero(gaps < 0).tolist():
         with blaming(index):
             gaps[index] = fiedler(graph.member(index)).gap
-    return Gaps(components.counts, gaps)
+    return gaps
