@@ -3,6 +3,8 @@
 from fosr_cli.errors import DataError
 
 MAX_NODES = 100_000_000
+# A few bytes of a file can declare any number of nodes, and each then takes about 50 bytes of memory.
+MAX_ISOLATED_NODES = 5_000_000
 MAX_EDGES = 500_000_000
 MAX_ADDED_EDGES = 100_000_000
 MAX_FEATURE_VALUES = 1_000_000_000

@@ -51,27 +51,6 @@ class Document(Table):
     indexed = False  # Whether each id is simply the node's number.
     counted = False  # Whether the ids only count the nodes from 1, so that no other format needs them.
 
-    def graph_columns(self) -> dict[str, Array]:
-        """Return the columns that have one item for each member."""
-        return {}
-
-    def features(self) -> Array | None:
-        """Return the node features as a float32 matrix: by default, every numeric node column."""
-        columns = [self.node_column(name) for name in self.node_names]
-        numeric = [values.reshape(len(values), -1) for values in columns if values.dtype.kind in "biuf"]
-        return np.concatenate(numeric, axis=1, dtype=np.float32) if numeric else None
-
-    def targets(self) -> Array | None:
-        """Return each member's label. Classes are numbered from 0."""
-        columns = self.graph_columns()
-        for name in ("y", "labels", "label", "graph_labels", "class"):
-            if name in columns and columns[name].dtype.kind == "f":
-                return columns[name]
-            if name in columns:
-                values = columns[name].astype(str) if columns[name].dtype == object else columns[name]
-                return np.unique(values, return_inverse=True)[1].reshape(values.shape)
-        return None
-
     def id_column(self, patch: Patch) -> dict[str, Array]:
         """Return the ids of the old and new edges, if they have any outside the columns."""
         return {}

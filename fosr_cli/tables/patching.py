@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fosr_cli.core.arrays import Array, both_ways, locate, pair_keys
+from fosr_cli.core.arrays import Array, arc_keys, both_ways, locate, pair_keys
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.errors import DataError, OptionError, option
 from fosr_cli.tables.fill import UnusedIntegers, fill_hint, fitted, narrowed
@@ -180,9 +180,7 @@ def make_patch(table: Table, edit: Edit, values: NewValues, graph: Graph | None 
     """Spell out an edit. `graph` is the one whose edges `edit.columns` follow."""
     relation, new = values.relation, _new_rows(table, edit.added)
     copies = 2 if len(new) > len(edit.added) else 1
-    patch = Patch(new, relation, unused_integer=values.unused_integer)
-    if len(edit.removed):
-        patch.keep = locate(np.sort(pair_keys(edit.removed)), pair_keys(table.pairs)) < 0
+    patch = Patch(new, relation, _rows_kept(table, edit.removed, new), unused_integer=values.unused_integer)
     relations = edit.relations.repeat(copies) + np.int64(relation.value - 1 if relation else 0)
     for name, rule in values.rules.items():
         patch.filled[name] = rule.values(table, name, new, relations)
@@ -199,6 +197,17 @@ def make_patch(table: Table, edit: Edit, values: NewValues, graph: Graph | None 
         patch.created[relation.name] = column = np.zeros(len(table.ends) + len(new), np.int64)
         column[len(table.ends) :] = relations
     return patch
+
+
+def _rows_kept(table: Table, removed: Array, new: Array) -> Array | None:
+    keep = None
+    if len(removed):
+        keep = locate(np.sort(pair_keys(removed)), pair_keys(table.ends)) < 0
+    if table.absent is not None:  # A new edge takes the place of a stored zero.
+        free = locate(np.sort(arc_keys(*new.T)), arc_keys(*table.ends.T)) < 0
+        if not free.all():
+            keep = free if keep is None else keep & free
+    return keep
 
 
 def _new_rows(table: Table, added: Array) -> Array:

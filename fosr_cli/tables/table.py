@@ -9,6 +9,8 @@ import numpy as np
 from fosr_cli.core import limits
 from fosr_cli.core.arrays import Array, arc_keys, locate, owner_of
 from fosr_cli.errors import DataError
+from fosr_cli.tables import learning
+from fosr_cli.tables.learning import Columns
 from fosr_cli.tables.names import bare_name
 from fosr_cli.tables.patch import Patch
 
@@ -66,6 +68,10 @@ class Table:
     def node_column(self, name: str) -> Array:
         raise KeyError(name)
 
+    def graph_columns(self) -> dict[str, Array]:
+        """Return the columns that have one item for each member."""
+        return {}
+
     def labels(self, nodes: Array) -> Any:
         """Return what the owner calls these nodes."""
         return nodes
@@ -97,8 +103,11 @@ class Table:
         return self.edge_column(name).dtype.kind in "biu"
 
     def copies_of_relation(self, relation: str) -> Sequence[str]:
-        """Name the columns that repeat the relation, and must go on doing so."""
-        return ()
+        """Name the columns that repeat the relation, and must go on doing so: a TU dataset's labels may."""
+        if not self.holds_arrays or relation not in self.edge_names:
+            return ()
+        labels = (name for name in self.edge_names if bare_name(name) == "labels" and name != relation)
+        return [name for name in labels if np.array_equal(self.edge_column(name), self.edge_column(relation))]
 
     def describe_blank(self, name: str) -> str:
         """Say what an added edge gets in a column for which a patch has no value."""
@@ -109,33 +118,74 @@ class Table:
         raise NotImplementedError
 
     def edge_index(self, patch: Patch) -> Any:
-        return np.ascontiguousarray(patch.ends(self.ends).T, np.int64)
+        return np.ascontiguousarray(patch.ends(self.ends)[self.real_rows(patch)].T, np.int64)
 
     def edge_type(self, patch: Patch, relation: str) -> Any:
         if relation in patch.created:
-            return patch.surviving(patch.created[relation])
-        return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))
+            return patch.surviving(patch.created[relation])[self.real_rows(patch)]
+        return patch.extend(relation, numbers(self.edge_column(relation)).astype(np.int64))[self.real_rows(patch)]
 
-    # 3. What a GNN learns from. Each is None or empty where the table has none.
+    # 3. What a GNN learns from. Each is None or empty where the table has none, and by default goes by names.
 
     def features(self) -> Array | None:
         """Return the node features as a matrix, in their own type: integers stay integers."""
-        return None
+        columns = self._node_columns().without([self.node_target_name()])
+        named = None if self._has_coordinates() else learning.named_features(columns, one_hot=True)
+        return learning.all_numbers(columns) if named is None and not self.holds_arrays else named
 
     def edge_features(self) -> Array | None:
         """Return the same for each row, without the relation."""
-        return None
+        copies = self.copies_of_relation(self.relation_name)
+        columns = Columns((name for name in self.edge_names if name not in copies), self.edge_column)
+        return learning.named_features(columns, one_hot=False)
 
     def targets(self) -> Array | None:
         """Return each member's label or labels, with NaN for a gap."""
-        return None
+        columns = self._graph_columns()
+        name = learning.target_name(columns)
+        return None if name is None else learning.as_targets(columns[name])
 
     def node_targets(self) -> Array | None:
         """Return the same for each node."""
-        return None
+        name = self.node_target_name()
+        return None if name is None else learning.as_targets(self._node_columns()[name])
 
     def splits(self) -> list[Split]:
-        return []
+        on_members = self.splits_members()
+        count = len(self.ptr) - 1 if on_members else self.num_nodes
+        try:
+            return [Split(*parts) for parts in learning.find_splits(self._split_arrays(on_members), count)]
+        except DataError as error:
+            raise DataError(f"{self.name}: {error}") from None
+
+    def splits_members(self) -> bool:
+        """Whether `splits` divides the members, as for a graph task, and not the nodes."""
+        return len(self.ptr) > 2 and (self.targets() is not None or self.node_target_name() is None)
+
+    def node_target_name(self) -> str | None:
+        """Return the plain name of the node column that is to be predicted."""
+        columns = self._node_columns()
+        if len(self.ptr) > 2 or (self.dataset and self.targets() is not None):
+            columns = columns.without(learning.KIND_NAMES)
+        return learning.target_name(columns.without(["y"]) if self._has_coordinates() else columns)
+
+    def _has_coordinates(self) -> bool:
+        """Whether the node attributes `x` and `y` place a drawing, and are not features and labels."""
+        columns = self._node_columns()
+        if self.holds_arrays or "x" not in columns or "y" not in columns:
+            return False
+        across = learning.numeric(columns["x"])
+        return across is not None and across.ndim == 1
+
+    def _node_columns(self) -> Columns:
+        return Columns(self.node_names, self.node_column)
+
+    def _graph_columns(self) -> Columns:
+        columns = self.graph_columns()
+        return Columns(columns, columns.__getitem__)
+
+    def _split_arrays(self, on_members: bool) -> Columns:
+        return self._graph_columns() if on_members else self._node_columns()
 
     # 4. The rest follows from those.
 
@@ -171,6 +221,12 @@ class Table:
         """`ends`, with absent rows turned into loops so that nothing counts them."""
         return self.ends if self.absent is None else np.where(self.absent[:, None], self.ends[:, :1], self.ends)
 
+    def real_rows(self, patch: Patch) -> Array | slice:
+        """Select the rows of the patched table that are not `absent`."""
+        if self.absent is None:
+            return slice(None)
+        return patch.surviving(np.append(~self.absent, np.ones(len(patch.new), bool)))
+
     def lists_both_ways(self) -> bool:
         """Whether a new edge takes two rows here."""
         if self.sides is not None:
@@ -195,6 +251,11 @@ class Table:
         if len(ends) and (ends.min() < 0 or ends.max() >= num_nodes):
             worst = ends.min() if ends.min() < 0 else ends.max()
             raise DataError(f"node index {worst} is out of range for {num_nodes:,} nodes")
+        if num_nodes - 2 * len(ends) > limits.MAX_ISOLATED_NODES:
+            raise DataError(
+                f"{num_nodes:,} nodes for {len(ends):,} edges is past the limit of {limits.MAX_ISOLATED_NODES:,} "
+                "isolated nodes; if the numbers are ids and not indices, renumber them or save an edge list"
+            )
         if len(self.ptr) > 2:
             sizes = np.diff(self.ptr)
             if sizes.min() <= 0:
