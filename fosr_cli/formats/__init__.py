@@ -12,7 +12,7 @@ from fosr_cli.formats.format import Format
 from fosr_cli.formats.source import ReadOptions, Source, reading
 
 # In the order that they are tried on a file's content. The edge list takes whatever is left.
-_MODULES = ("npz", "tu", "graphml", "matrix_market", "edgelist")
+_MODULES = ("npz", "tu", "ogb", "graphml", "matrix_market", "edgelist")
 FORMATS: dict[str, Format] = {
     format.name: format for format in (import_module(f"{__name__}.{module}").FORMAT for module in _MODULES)
 }

@@ -25,12 +25,18 @@ class Staging:
         self._moves: dict[Path, Path] = {}  # From each target to its temporary file.
         self._made_folders: list[Path] = []
         self._stdout_taken = False
+        self.discarded: list[Path] = []  # Files that the outputs make stale.
 
     def __enter__(self) -> "Staging":
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
         try:
+            for stale in self.discarded if error is None else ():
+                with writing(str(stale)):
+                    stale.unlink(missing_ok=True)
+                with suppress(OSError):
+                    stale.parent.rmdir()  # Succeeds once it is empty.
             for target, temporary in self._moves.items() if error is None else ():
                 with writing(str(target)):
                     os.replace(temporary, target)
@@ -142,6 +148,10 @@ class Sink:
                 if not direct:
                     seekable.seek(0)
                     shutil.copyfileobj(seekable, stream)
+
+    def discard(self, name: str) -> None:
+        """Have a file in this folder deleted, but only if the outputs are moved in."""
+        self._staging.discarded.append(Path(self.name, name))
 
     def inside(self, name: str) -> "Sink":
         """Reserve a file in this folder. Its name may hold further folders, which are made."""

@@ -303,6 +303,13 @@ def _number(value: Any) -> float:
         return np.nan
 
 
+def gaps(column: Array) -> Array:
+    """Mark the rows of a column that hold nothing."""
+    if column.dtype != object:
+        return np.zeros(len(column), bool)
+    return np.fromiter((value is None for value in column), bool, len(column))
+
+
 def as_column(values: Sequence[Any]) -> Array:
     """Return Python values as a numeric array if they are all numbers of one kind, else as objects."""
     kinds = set(map(type, values))

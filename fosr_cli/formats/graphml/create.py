@@ -47,10 +47,9 @@ def check(document: Document) -> None:
 
 
 def create(conversion: Conversion, sink: Sink) -> None:
-    document = conversion.document
     columns = {
-        "graph": document.graph_columns(),
-        "node": {name: document.node_column(name) for name in document.node_names},
+        "graph": conversion.graph_columns(),
+        "node": conversion.node_columns(),
         "edge": conversion.edge_columns("relation", "weight"),
     }
     spoiled = [

@@ -12,6 +12,7 @@ from numpy.lib import format as npy
 from fosr_cli.core import limits
 from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
+from fosr_cli.formats.archive import Archive
 from fosr_cli.formats.staging import Sink
 
 
@@ -21,10 +22,18 @@ class Header(NamedTuple):
 
 
 class Arrays:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        self.other_files = [name for name in archive.namelist() if not name.endswith(".npy")]
-        self.headers = {name[:-4]: self._header(name) for name in archive.namelist() if name.endswith(".npy")}
+    def __init__(self, archive: Archive) -> None:
+        self._kept = archive
+        names = archive.zip.namelist()
+        self.other_files = [name for name in names if not name.endswith(".npy")]
+        self.headers = {name[:-4]: self._header(name) for name in names if name.endswith(".npy")}
+
+    @property
+    def _archive(self) -> zipfile.ZipFile:
+        return self._kept.zip
+
+    def is_pickled(self, name: str) -> bool:
+        return self.headers[name].dtype.hasobject
 
     def __contains__(self, name: str) -> bool:
         return name in self.headers
@@ -45,7 +54,7 @@ class Arrays:
     def load(self, name: str) -> Array:
         if name not in self:
             raise DataError(f"the array {name} is missing")
-        if self.headers[name].dtype.hasobject:
+        if self.is_pickled(name):
             raise DataError(f"{name} is pickled, and unpickling can run code; save it as a plain array")
         member = self._archive.getinfo(f"{name}.npy")
         limits.check_expansion(member.file_size, member.compress_size)
@@ -59,7 +68,7 @@ class Arrays:
         """Load indices, which some programs save as floats."""
         values = self.load(name)
         if ndim is not None and values.ndim != ndim:
-            raise DataError(f"{name} has the shape {values.shape}, not {ndim} dimension{'s' * (ndim > 1)}")
+            raise DataError(f"{name} has the shape {values.shape}, not a {ndim}-dimensional one")
         if values.dtype.kind == "i":
             return values
         if values.dtype.kind not in "uf" or not ((abs(values) < np.float64(2**53)).all() and (values % 1 == 0).all()):

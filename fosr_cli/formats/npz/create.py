@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
+from fosr_cli.formats.conversion import SPLITS, Conversion, both_directions, in_index_order, is_same
 from fosr_cli.formats.document import spell
 from fosr_cli.formats.staging import Sink
 from fosr_cli.tables.patch import unique
@@ -25,16 +25,18 @@ def create(conversion: Conversion, sink: Sink) -> None:
     if ids is not None:
         arrays["node_ids"] = ids
         conversion.notes.append("Nodes are numbered from 0 in edge_index, and node_ids lists their ids.")
-    for name, values in conversion.edge_columns("edge_type", "edge_weight", "edge_").items():
+    for name, values in conversion.edge_arrays("edge_type").items():
         arrays[unique(name, arrays)] = values[rows]
-    for name in document.node_names:
-        values = document.node_column(name)
-        arrays[unique(f"node_{name}", {*arrays, "node_ids"})] = values[order]
-    for name, values in document.graph_columns().items():
-        arrays[unique(f"graph_{name}", arrays)] = values
-    if document.dataset:
-        derived = {"x": document.features(), "y": document.targets()}
-        arrays |= {name: values for name, values in derived.items() if values is not None}
+    learned = _learned(conversion)
+    columns = {
+        "node": {name: values[order] for name, values in conversion.node_arrays().items()},
+        "graph": conversion.graph_arrays(),
+    }
+    for domain, own in columns.items():
+        for name, values in own.items():
+            if not (name in learned and is_same(name, values, learned[name])):
+                arrays[unique(f"{domain}_{name.removeprefix(f'{domain}_')}", {*arrays, "node_ids"})] = values
+    arrays |= learned
     with sink.members() as members:
         for name, values in arrays.items():
             plain = _without_objects(values)
@@ -43,6 +45,19 @@ def create(conversion: Conversion, sink: Sink) -> None:
                 continue
             with members.open(re.sub(r"[/\\\0]", "_", name) + ".npy", deflate=False) as stream:
                 npy.write_array(stream, plain, allow_pickle=False)
+
+
+def _learned(conversion: Conversion) -> dict[str, Array]:
+    """Return `x`, `y` and a split that is a list of indices. In a single graph from text, these stay attributes."""
+    document = conversion.document
+    if not (document.dataset or document.holds_arrays):
+        return {}
+    targets = document.targets()
+    arrays = {"x": document.features(), "y": document.node_targets() if targets is None else targets}
+    if conversion.is_left(SPLITS) and len(splits := conversion.usable_splits()) == 1:
+        arrays |= dict(zip(("train_idx", "val_idx", "test_idx"), splits[0]))
+        conversion.carry(SPLITS)
+    return {name: values for name, values in arrays.items() if values is not None}
 
 
 def _without_objects(values: Array) -> Array | None:

@@ -1,11 +1,9 @@
 """The ways an .npz stores a graph's edges. Each reads them as rows, and stores rows the same way."""
 
-from typing import Any
-
 import numpy as np
 
 from fosr_cli.core import limits
-from fosr_cli.core.arrays import Array, arc_keys, offsets, owners
+from fosr_cli.core.arrays import Array, arc_keys, offsets, owners, run_starts
 from fosr_cli.errors import DataError
 from fosr_cli.formats.npz.arrays import Arrays, widened
 
@@ -42,6 +40,8 @@ class EdgeArray(Layout):
 class SparseMatrix(Layout):
     """`scipy.sparse.save_npz`, or the same arrays behind a prefix such as `adj_`."""
 
+    values: str
+
     def __init__(self, arrays: Arrays, prefix: str) -> None:
         self._arrays, self._prefix, self.values = arrays, prefix, f"{prefix}data"
         shape = arrays.integers(f"{prefix}shape").tolist()
@@ -51,20 +51,34 @@ class SparseMatrix(Layout):
         limits.check_size(size, limits.MAX_NODES, "nodes")
         kind = arrays.load(f"{prefix}format").tolist() if f"{prefix}format" in arrays else "csr"
         self._kind = kind.decode(errors="replace") if isinstance(kind, bytes) else str(kind)
-        self.description = f"{self._kind.upper()} matrix" + f" in {prefix}*" * bool(prefix)
+        self.description = f"{self._kind.upper()} matrix" + (f" in {prefix}*" if prefix else "")
         parts = ("shape", "format", "_is_array", "indptr", "indices", "row", "col", "coords", "offsets")
         self.own = {prefix + part for part in parts if prefix + part in arrays}
         self.data = arrays.load(self.values)
         if self.data.dtype.kind not in "biuf":
             raise DataError(f"{self.values} must hold real numbers, not {self.data.dtype}")
         if self._kind in ("csr", "csc"):
-            self.ends = _compressed(arrays, prefix, size)[:, :: 1 if self._kind == "csr" else -1]
+            self.ends = self._major_first(_compressed(arrays, prefix, size))
         elif self._kind == "coo":
             self.ends = self._coordinates()
         else:
             self.ends, self.data = self._through_scipy(size)
         if self.data.shape != (len(self.ends),):
             raise DataError(f"{self.values} has the shape {self.data.shape} for {len(self.ends):,} entries")
+
+    def _major_first(self, ends: Array) -> Array:
+        return ends[:, ::-1] if self._kind == "csc" else ends
+
+    def summed(self) -> Array:
+        """Return the values as SciPy takes them: each repeated entry's sum on its first row, and 0 on the others."""
+        keys = arc_keys(*self.ends.T)
+        if (keys[1:] > keys[:-1]).all() or run_starts(np.sort(keys)).all():
+            return self.data
+        order = np.argsort(keys, kind="stable")
+        firsts = np.flatnonzero(run_starts(keys[order]))
+        sums = np.zeros_like(self.data)
+        sums[order[firsts]] = np.add.reduceat(self.data[order], firsts, dtype=self.data.dtype.type)
+        return sums
 
     def _coordinates(self) -> Array:
         if f"{self._prefix}coords" in self._arrays:
@@ -84,7 +98,7 @@ class SparseMatrix(Layout):
             raise DataError(f"the matrix format {self._kind!r} is unknown")
         indices = [self._arrays.integers(self._prefix + part) for part in parts]
         try:
-            matrix: Any = getattr(sparse, f"{self._kind}_array")((self.data, *indices), shape=(size, size))
+            matrix = getattr(sparse, f"{self._kind}_array")((self.data, *indices), shape=(size, size))
             if self._kind == "bsr":
                 matrix.check_format()
             matrix = matrix.tocoo()
@@ -101,8 +115,8 @@ class SparseMatrix(Layout):
                 {"coords": ends.T} if f"{self._prefix}coords" in self.own else {"row": ends[:, 0], "col": ends[:, 1]}
             )
         else:
-            major, minor = ends.T[:: -1 if self._kind == "csc" else 1]
-            keys, old = arc_keys(major, minor), arc_keys(*self.ends.T[:: -1 if self._kind == "csc" else 1])
+            major, minor = self._major_first(ends).T
+            keys, old = arc_keys(major, minor), arc_keys(*self._major_first(self.ends).T)
             # Rows that were sorted stay sorted; others keep their order, with new entries last.
             order = np.argsort(keys if (old[1:] >= old[:-1]).all() else major, kind="stable")
             parts = {"indptr": offsets(np.bincount(major, minlength=self.num_nodes or 0)), "indices": minor[order]}
@@ -130,7 +144,7 @@ def dense_rows(arrays: Arrays, prefix: str, num_rows: int) -> Array:
     limits.check_size(num_rows * width, limits.MAX_FEATURE_VALUES, "feature values")
     if values.shape != rows.shape or values.dtype.kind not in "biuf" or columns.min(initial=0) < 0:
         raise DataError(f"the arrays {prefix}* are no valid CSR matrix")
-    matrix = np.zeros((num_rows, width), np.float32)
+    matrix = np.zeros((num_rows, width), values.dtype)
     np.add.at(matrix, (rows, columns), values)
     return matrix
 

@@ -3,7 +3,8 @@
 from fosr_cli.formats.format import Format
 from fosr_cli.formats.tu.create import create
 from fosr_cli.formats.tu.document import TuDataset
-from fosr_cli.formats.tu.files import adjacency_files, list_files
+from fosr_cli.formats.tu.files import adjacency_files
+from fosr_cli.formats.folders.files import list_files
 
 FORMAT = Format(
     "tu",

@@ -1,89 +1,69 @@
 """Read a TU dataset, and write it back with every per-edge file aligned."""
 
-import io
-import re
-import warnings
-from collections.abc import Sequence
+import os
+from pathlib import Path
 
 import numpy as np
 
-from fosr_cli.core import limits
 from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
-from fosr_cli.formats.document import Document
-from fosr_cli.formats.source import Source, reading
+from fosr_cli.formats.folders.document import FolderDataset, checked_stem
+from fosr_cli.formats.folders.files import keep_files, list_files
+from fosr_cli.formats.folders.reading import load_integers
+from fosr_cli.formats.folders.writing import lines
+from fosr_cli.formats.source import Source
 from fosr_cli.formats.staging import Sink
-from fosr_cli.formats.tu.files import adjacency_files, extended, folder_in, lines, list_files
+from fosr_cli.formats.tu.files import SEPARATOR, adjacency_files, column_of, folder_in
 from fosr_cli.tables.patch import Patch
 
 
-class TuDataset(Document):
+class TuDataset(FolderDataset):
     """Columns are named by their files: `labels` is NAME_edge_labels.txt or NAME_node_labels.txt."""
 
     dataset = True
-    holds_arrays = True
     counted = True
     relation_name = "relations"
+    separator = SEPARATOR
 
     def __init__(self, source: Source) -> None:
+        super().__init__()
         everything = list_files(source)
         found = adjacency_files(everything)
         if len(found) != 1:
             raise DataError(f"expected one NAME_A.txt, and found {', '.join(map(str, found)) or 'none'}")
-        self.prefix = found[0].name.removesuffix("_A.txt")
-        self._files = {path.name: opener for path, opener in everything.items() if path.parent == found[0].parent}
-        self._elsewhere = [str(path) for path in everything if path.parent != found[0].parent]
+        self.prefix, folder = found[0].name.removesuffix("_A.txt"), found[0].parent
         self.description = f"TU dataset {self.prefix}"
-        self._columns: dict[str, Array] = {}
-        self.ends = self._load("A", np.int32).reshape(-1, 2) if self._has_edges() else np.empty((0, 2), np.int32)
-        self.ends -= 1
-        indicator = self._load("graph_indicator", np.int32)
-        steps = np.diff(indicator, axis=0)
-        if indicator.ndim != 1 or (steps < 0).any():
-            raise DataError(f"{self._file('graph_indicator')} must list one graph number a line, in rising order")
-        for line in np.flatnonzero(steps > 1)[:1]:
-            raise DataError(f"graph {indicator[line] + 1} has no nodes in {self._file('graph_indicator')}")
-        self.ptr = np.concatenate(([0], np.flatnonzero(steps) + 1, [len(indicator)]))
-        for line in np.flatnonzero((self.ends < 0) | (self.ends >= len(indicator)))[:1] // 2:
-            raise DataError(f"{self._file('A')}: line {line + 1}: nodes are numbered from 1 to {len(indicator):,}")
+        self.files = keep_files(source, {path.name: name for path, name in everything.items() if path.parent == folder})
+        self.elsewhere = [str(path) for path in everything if path.parent != folder]
+        self.column_files = {"edge": {}, "node": {}, "graph": {}}
+        for name in self.files:
+            if column := column_of(self.prefix, name):
+                self.column_files[column[0]][column[1]] = name
+        self.ptr = self._read_offsets()
+        self.ends = self._read_ends()
         self.directed = not len(self.ends)
 
-    def _file(self, part: str) -> str:
+    def _file_name(self, part: str) -> str:
         return f"{self.prefix}_{part}.txt"
 
-    def _has_edges(self) -> bool:
-        with self._files[self._file("A")]() as stream:
-            return bool(stream.read(4096).strip())
+    def _read_offsets(self) -> Array:
+        name = self._file_name("graph_indicator")
+        indicator = load_integers(name, self.file(name), np.int32)
+        steps = np.diff(indicator[:, 0])
+        if indicator.shape[1] != 1 or (steps < 0).any():
+            raise DataError(f"{name} must list one graph number a line, in rising order")
+        if (steps > 1).any():
+            raise DataError(f"graph {indicator[(steps > 1).argmax(), 0] + 1} has no nodes in {name}")
+        return np.concatenate(([0], np.flatnonzero(steps) + 1, [len(indicator)]))
 
-    def _load(self, part: str, kind: type | None = None) -> Array:
-        name = self._file(part)
-        if name not in self._files:
-            raise DataError(f"{name} is missing")
-        kind = kind or (np.int64 if part.endswith(("labels", "relations")) else float)
-        try:
-            with io.TextIOWrapper(self._files[name](), "utf-8-sig") as stream, warnings.catch_warnings(action="ignore"):
-                values: Array = np.loadtxt(stream, kind, comments=None, delimiter=",", ndmin=2)
-        except ValueError as error:
-            if kind is np.int64:
-                return self._load(part, float)
-            raise DataError(f"{name}: {str(error).split(';')[0]}") from None
-        if part == "A" and values.shape[1] != 2:
-            raise DataError(f"{name} must have two node numbers a line")
-        return values[:, 0] if values.shape[1] == 1 else values
-
-    def _names(self, domain: str) -> list[str]:
-        matches = (re.fullmatch(rf"{re.escape(self.prefix)}_{domain}_(.+)\.txt", name) for name in self._files)
-        return [match[1] for match in matches if match and match[1] != "indicator"]
-
-    def _column(self, domain: str, name: str, count: int) -> Array:
-        part = f"{domain}_{name}"
-        if part not in self._columns:
-            with reading(self.name):
-                values = self._load(part)
-                if len(values) != count:
-                    raise DataError(f"{self._file(part)} has {len(values):,} lines for {count:,} {domain}s")
-            self._columns[part] = values
-        return self._columns[part]
+    def _read_ends(self) -> Array:
+        ends = self.load_pairs(self._file_name("A"))
+        outside = (ends < 1) | (ends > self.num_nodes)
+        if outside.any():
+            line = outside.argmax() // 2 + 1
+            raise DataError(f"{self._file_name('A')}: line {line}: nodes are numbered from 1 to {self.num_nodes:,}")
+        ends -= 1
+        return ends
 
     def member_name(self, index: int) -> str:
         return f"{self.prefix}[{index + 1}]"
@@ -91,68 +71,34 @@ class TuDataset(Document):
     def labels(self, nodes: Array) -> list[str]:
         return super().labels(nodes + 1)
 
-    def place(self, row: int) -> str:
-        return f"{self.name}: line {row + 1} of the per-edge files"
-
-    @property
-    def edge_names(self) -> Sequence[str]:
-        return self._names("edge")
-
-    def edge_column(self, name: str) -> Array:
-        return self._column("edge", name, len(self.ends))
-
-    @property
-    def node_names(self) -> Sequence[str]:
-        return self._names("node")
-
-    def node_column(self, name: str) -> Array:
-        return self._column("node", name, self.num_nodes)
-
-    def graph_columns(self) -> dict[str, Array]:
-        return {name: self._column("graph", name, len(self.ptr) - 1) for name in self._names("graph")}
-
-    def features(self) -> Array | None:
-        """Attributes, then labels one-hot, as PyTorch Geometric reads them."""
-        parts = [self.node_column(name).reshape(self.num_nodes, -1) for name in self.node_names if name == "attributes"]
-        if "labels" in self.node_names:
-            for labels in self.node_column("labels").reshape(self.num_nodes, -1).T:
-                width = float(labels.max()) - float(labels.min()) + 1
-                one_hot = labels.dtype.kind == "i" and width * len(labels) <= limits.MAX_FEATURE_VALUES
-                parts.append(labels[:, None] - labels.min() == np.arange(width) if one_hot else labels[:, None])
-        return np.concatenate(parts, axis=1, dtype=np.float32) if parts else None
+    def holds_only_integers(self, name: str) -> bool:
+        return name.endswith(("labels", "relations")) and super().holds_only_integers(name)
 
     def targets(self) -> Array | None:
-        classes = super().targets()
-        return self.graph_columns().get("attributes") if classes is None else classes
+        """Classes are numbered from 0, as PyTorch Geometric does. Without classes, the graphs' attributes count."""
+        labels = super().targets()
+        if labels is None:
+            return self.graph_columns().get("attributes")
+        return np.unique(labels, return_inverse=True)[1] if labels.ndim == 1 and labels.dtype.kind == "i" else labels
 
     def extras(self) -> list[str]:
-        own = re.compile(rf"{re.escape(self.prefix)}_(A|(edge|node|graph)_.+)\.txt")
-        others = [name for name in self._files if not own.fullmatch(name)] + self._elsewhere
-        return [f"files ({', '.join(others)})"] * bool(others)
+        return self.other_files([self._file_name("A"), self._file_name("graph_indicator")])
 
     def notes_for(self, sink: Sink) -> list[str]:
-        return [f"Not copied, as they lie outside the dataset's folder: {', '.join(self._elsewhere)}."] * bool(
-            self._elsewhere
-        )
-
-    def check_writable(self) -> None:
-        for name in self.edge_names:
-            self.edge_column(name)
+        notes, folder = super().notes_for(sink), Path(os.path.abspath(sink.name))
+        if sink.is_folder and folder.name == "raw" and folder.with_name("processed").is_dir():
+            notes.append(f"Delete {folder.with_name('processed')}, or PyTorch Geometric will load the old edges from it.")
+        return notes
 
     def write(self, patch: Patch, sink: Sink) -> None:
-        tails = {self._file("A"): patch.new + 1}
-        for name in self.edge_names:
-            blank = np.zeros((len(patch.new), *self.edge_column(name).shape[1:]), int)
-            tails[self._file(f"edge_{name}")] = patch.filled.get(name, blank)
-        created = {self._file(f"edge_{name}"): values for name, values in patch.created.items()}
-        folder = folder_in(sink, self.prefix, {*self._files, *created})
-        with sink.members() as members:
-            for name, opener in self._files.items():
-                if name not in tails:
-                    members.copy(folder + name, opener())
-                    continue
-                with opener() as old, members.open(folder + name) as stream:
-                    stream.writelines(extended(old, patch.keep, tails[name]))
-            for name, values in created.items():
-                with members.open(folder + name) as stream:
-                    stream.writelines(lines(patch.surviving(values)))
+        at_the_end = np.broadcast_to(len(self.ends), len(patch.new))
+        new = {self._file_name("A"): patch.new + 1}
+        new |= {name: self.new_rows(column, patch) for column, name in self.column_files["edge"].items()}
+        texts = {name: self.rewritten(name, patch, rows, at_the_end) for name, rows in new.items()}
+        created = {checked_stem(name): patch.surviving(values) for name, values in patch.created.items()}
+        if patch.relation is not None and "labels" not in (*self.edge_names, *created):
+            # PyTorch Geometric reads edge labels, and no file of relations.
+            name = patch.relation.name
+            created["labels"] = created[name] if name in created else self.edge_type(patch, name)
+        texts |= {self._file_name(f"edge_{name}"): lines(values, SEPARATOR) for name, values in created.items()}
+        self.write_files(sink, folder_in(sink, self.prefix, self.files | texts), texts)
