@@ -54,7 +54,7 @@ def test_side_arrays_are_copied_as_bytes_and_never_unpickled(saved, prefix, tmp_
         assert all(before.read(name) == after.read(name) for name in before.namelist() if not name.startswith("adj"))
     assert np.load(tmp_path / "out.npz")["edge_type"].tolist() == [0, 1, 0, 0]
     assert read(path).features().tolist() == [[7, 0], [8, 0], [0, 9], [0, 0]]
-    assert "extra, attr_*" in rewire(path, 1).save(tmp_path / "out.graphml")[0]
+    assert "arrays (extra); sparse features (attr_*)" in rewire(path, 1).save(tmp_path / "out.graphml")[0]
 
 
 @pytest.mark.parametrize("name", ["edges", "edge_index"])
@@ -85,7 +85,7 @@ def test_the_node_count_comes_before_the_largest_id(saved, side):
 
 def test_narrow_indices_widen_when_they_must(saved):
     path = saved(edge_index=EDGES.astype(np.int8), num_nodes=200)
-    rewire(path, 196).save(path)
+    rewire(path, 196, components="all").save(path)
     assert diagnose(path).components == 1
 
 

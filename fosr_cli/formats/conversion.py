@@ -100,7 +100,11 @@ class Conversion:
         return self._with_masks({name: document.node_column(name) for name in document.node_names}, on_members=False)
 
     def graph_columns(self) -> dict[str, Array]:
-        return self._with_masks(self.document.graph_columns(), on_members=True)
+        columns, targets = self.document.graph_columns(), self.document.targets()
+        # Classes that the source numbers keep those numbers.
+        if targets is not None and not any(is_same(name, _parsed(name, columns[name]), targets) for name in columns):
+            columns = {"y": targets} | columns
+        return self._with_masks(columns, on_members=True)
 
     def node_arrays(self) -> dict[str, Array]:
         return {name: _parsed(name, values) for name, values in self.node_columns().items()}

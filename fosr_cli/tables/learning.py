@@ -131,7 +131,9 @@ def _is_captions(column: Array) -> bool:
     items = column.tolist()
     values = numeric(column)
     are_measurements = values is not None and (values.ndim > 1 or values.dtype.kind == "f")
-    return not are_measurements and all(isinstance(item, str | bytes) for item in items) and len(set(items)) == len(items)
+    return (
+        not are_measurements and all(isinstance(item, str | bytes) for item in items) and len(set(items)) == len(items)
+    )
 
 
 def as_targets(column: Array) -> Array:

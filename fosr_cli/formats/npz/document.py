@@ -215,7 +215,9 @@ class Npz(Document):
         if counts_edges:
             is_total = self._side["num_edges"] in ((), (1,))
             derived["num_edges"] = np.full(self._side["num_edges"], len(ends)) if is_total else np.diff(starts)
-        return changed | {name: widened(new, self.arrays.integers(name, None).dtype) for name, new in derived.items()}, order
+        return changed | {
+            name: widened(new, self.arrays.integers(name, None).dtype) for name, new in derived.items()
+        }, order
 
     def _edge_counts(self) -> list[int | list[int]]:
         """Return what an array that counts the edges could hold: the total, or each graph's."""

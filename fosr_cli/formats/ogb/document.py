@@ -65,7 +65,9 @@ class OgbDataset(FolderDataset):
         for name, variant in files.VARIANTS.items():
             if name in within:
                 raise DataError(f"an OGB dataset with {variant} is not read; load it with ogb, and use fosr_cli.pyg")
-        self.files = keep_files(source, {path: name for path, name in within.items() if not path.startswith("processed/")})
+        self.files = keep_files(
+            source, {path: name for path, name in within.items() if not path.startswith("processed/")}
+        )
         self.elsewhere = [str(path) for path in everything if not path.is_relative_to(root)]
 
     def _read_counts(self, name: str) -> Array:

@@ -26,7 +26,9 @@ _CACHE = re.compile(r".*data_processed.*|(data|pre_transform|pre_filter)\.pt")
 def raw_folders(paths: Iterable[PurePosixPath]) -> list[PurePosixPath]:
     """Return the folders nearest the top that hold what belongs in raw/."""
     telling = (EDGES, NODE_COUNTS, *VARIANTS)
-    found = {path.parent for path in paths if f"{path.parent.name}/{path.name}" in telling or str(path) == NODE_COUNTS[4:]}
+    found = {
+        path.parent for path in paths if f"{path.parent.name}/{path.name}" in telling or str(path) == NODE_COUNTS[4:]
+    }
     return nearest_top(sorted(found))
 
 

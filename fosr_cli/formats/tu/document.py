@@ -87,7 +87,9 @@ class TuDataset(FolderDataset):
     def notes_for(self, sink: Sink) -> list[str]:
         notes, folder = super().notes_for(sink), Path(os.path.abspath(sink.name))
         if sink.is_folder and folder.name == "raw" and folder.with_name("processed").is_dir():
-            notes.append(f"Delete {folder.with_name('processed')}, or PyTorch Geometric will load the old edges from it.")
+            notes.append(
+                f"Delete {folder.with_name('processed')}, or PyTorch Geometric will load the old edges from it."
+            )
         return notes
 
     def write(self, patch: Patch, sink: Sink) -> None:

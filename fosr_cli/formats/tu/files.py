@@ -26,5 +26,7 @@ def folder_in(sink: Sink, prefix: str, names: Container[str]) -> str:
     """Return the path of the files within the destination, unless stale ones there would be misread."""
     if not sink.is_folder:
         return f"{prefix}/"
-    refuse_stale(sink.name, f"{glob.escape(prefix)}_*", lambda name: name not in names and bool(column_of(prefix, name)))
+    refuse_stale(
+        sink.name, f"{glob.escape(prefix)}_*", lambda name: name not in names and bool(column_of(prefix, name))
+    )
     return ""
