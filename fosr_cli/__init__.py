@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from fosr_cli.api.diagnostics import Diagnosis as Diagnosis
     from fosr_cli.api.diagnostics import diagnose as diagnose
     from fosr_cli.api.diagnostics import spectral_gap as spectral_gap
+    from fosr_cli.api.experiments import compare as compare
+    from fosr_cli.api.experiments import generate as generate
+    from fosr_cli.api.experiments import smoothing as smoothing
     from fosr_cli.api.inputs import read as read
     from fosr_cli.api.rewiring import Result as Result
     from fosr_cli.api.rewiring import rewire as rewire
@@ -21,6 +24,7 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "curvatures": ("Curvature", "curvature"),
     "diagnostics": ("Diagnosis", "diagnose", "spectral_gap"),
+    "experiments": ("compare", "generate", "smoothing"),
     "inputs": ("read",),
     "rewiring": ("Result", "rewire", "rewire_many"),
 }

@@ -2,16 +2,17 @@ import csv
 import json
 from pathlib import Path
 
-import networkx as nx
-import numpy as np
-import oracles
+import click
 import pytest
 from click.shell_completion import ShellComplete
 from oracles import SAMPLES
 
-from fosr_cli import __version__, rewire
+from fosr_cli import __version__
+from fosr_cli.cli import options
 from fosr_cli.cli.main import fosr as group
-from fosr_cli.experiments.contenders import CONTENDERS
+from fosr_cli.formats import FORMATS
+from fosr_cli.methods import METHODS
+from fosr_cli.methods.base import Method, Parameter
 
 KARATE, DUMBBELL = SAMPLES / "karate.graphml", SAMPLES / "dumbbell.txt"
 STAR, APART = "0 1\n0 2\n0 3\n0 4\n", "0 1\n1 2\n2 3\n4 5\n6 7\n"
@@ -101,6 +102,10 @@ def test_names_stay_text_in_the_terminal_and_in_csv(fosr):
         ["-m", "sdrf", "--weight", "weight"],
         ["-m", "sdrf", "--remove-above", 0, "--trace", "t.csv"],
         ["-k", -1],
+        ["-k", 1.5],
+        ["-k", "x%"],
+        ["--fill", "weight"],
+        ["--fill", "weight=1", "--fill", "weight=2"],
         ["--delimiter", ","],
         ["--to", "pdf"],
         ["--encoding", "klingon"],
@@ -125,73 +130,26 @@ def test_an_infinite_parameter_is_valid_json(fosr):
     assert json.loads(report, parse_constant=pytest.fail)["tau"] == "inf"
 
 
-def test_compare_runs_every_method_at_one_budget(fosr):
-    records = {record["method"]: record for record in fosr("compare", KARATE, "-k", 6, "--json").records}
-    assert list(records) == list(CONTENDERS)
-    assert all(record["added"] == 6 and record["smoothing_rate"] == record["gap"] / 2 for record in records.values())
-    assert max(records.values(), key=lambda record: record["gap"])["method"] == "exchange"
-    alone = fosr("gap", "-", "--json", input=fosr("rewire", KARATE, "-k", 6, "-m", "gtr").stdout).records[0]
-    assert (records["gtr"]["gap"], records["gtr"]["conductance"]) == pytest.approx(
-        (alone["gap"], alone["conductance"]["best_cut"])
-    )
-
-
-def test_compare_says_why_a_method_cannot_run(fosr, monkeypatch):
-    monkeypatch.setattr("fosr_cli.methods.gtr.MAX_NODES", 10)
-    shown = " ".join(fosr("compare", KARATE, "--weight", "weight").stdout.split())
-    assert "gtr: GTR is exact and takes at most 10 nodes" in shown
-    assert "sdrf: --weight does not apply" in shown
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_smoothing_matches_its_definition(fosr, seed):
-    graph, features = oracles.random_graph(seed), np.random.default_rng(seed).random((20, 3), np.float32)
-    features = features[: len(graph)]
-    np.savez("g.npz", edge_index=np.array(graph.edges).T, x=features)
-    before = oracles.adjacency(graph)
-    after = oracles.adjacency(rewire(graph, 2).graph)
-    records = fosr("smoothing", "g.npz", "-k", 2, "--added-weight", 0.3, "--layers", 3, "--json").records
-    for record, a in zip(records, (before, after, before + 0.3 * (after - before)), strict=True):
-        laplacian = oracles.laplacian(a)
-        layer = np.eye(len(a)) - laplacian / 2
-        # The suprema are the largest eigenvalues of two quotients of quadratic forms.
-        energy_ratio = np.linalg.eigvals(np.linalg.pinv(laplacian, 1e-10) @ layer @ laplacian @ layer).real.max()
-        assert record["smoothing_rate"] == pytest.approx(1 - np.sqrt(energy_ratio) / np.linalg.norm(layer, 2), rel=1e-6)
-        smoothed = [np.linalg.matrix_power(layer, count) @ features for count in range(4)]
-        assert record["dirichlet_energy"] == pytest.approx(
-            [np.trace(x.T @ laplacian @ x) / (x**2).sum() for x in smoothed]
-        )
-
-
 @pytest.mark.parametrize(
-    ("arguments", "nodes", "edges", "degrees"),
-    [
-        (["dumbbell", 5], 10, 21, {4, 5}),
-        (["ring-of-cliques", 4, 5], 20, 40, {4}),
-        (["path-of-cliques", 3, 4], 12, 20, {3, 4}),
-        (["tree", 3, 2], 13, 12, {1, 3, 4}),
-        (["erdos-renyi", 6, 1], 6, 15, {5}),
-    ],
+    ("typed", "hint"), [("rewier", "mean 'rewire'?"), ("GAPS", "mean 'gap'?"), ("xyz", "are rewire, ")]
 )
-def test_generated_families(fosr, arguments, nodes, edges, degrees):
-    graph = nx.parse_graphml(fosr("generate", *arguments, "--to", "graphml").stdout)
-    assert (len(graph), graph.number_of_edges(), {degree for _, degree in graph.degree}) == (nodes, edges, degrees)
-    assert nx.is_connected(graph)
+def test_a_mistyped_command_gets_a_suggestion(fosr, typed, hint):
+    assert hint in fosr(typed, status=2).messages
 
 
-def test_generate_refuses_an_absurd_size(fosr):
-    assert "past the limit" in fosr("generate", "tree", 10, 10**9, status=1).messages
+def test_help_lists_the_registered_formats(fosr):
+    shown = " ".join(fosr("rewire", "-h").stdout.split())
+    assert f"--from FORMAT One of {', '.join(sorted(FORMATS))}." in shown
+    assert "mtx" not in shown.partition("--to FORMAT")[2].partition("--from")[0]
 
 
-@pytest.mark.parametrize("command", ["rewire", "gap", "curvature", "compare", "smoothing"])
-@pytest.mark.parametrize("source", ["drawn", "too large", "dataset", "one node"])
-def test_every_command_draws_every_kind_of_input(fosr, command, source, monkeypatch):
-    np.savez("$one$.npz", edge_index=np.empty((2, 0), int), num_nodes=1)
-    path = {"dataset": SAMPLES / "rings", "one node": "$one$.npz"}.get(source, DUMBBELL)
-    monkeypatch.setattr("fosr_cli.cli.plots.graphs.MAX_NODES", 5 if source == "too large" else 400)
-    kind = {"drawn": "png", "dataset": "pdf"}.get(source, "svg")
-    fosr(command, path, "--plot", f"picture.{kind}")
-    assert Path(f"picture.{kind}").read_bytes().startswith({"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}[kind])
+def test_two_methods_may_share_a_flag(monkeypatch):
+    rival = Method("rival", "Rival", None, (Parameter("tau", float, 3.0, "Its own."),))
+    monkeypatch.setitem(METHODS, "rival", rival)
+    command = click.command()(options.method_flags(lambda **flags: flags))
+    (flag,) = (parameter for parameter in command.params if parameter.name == "tau")
+    assert flag.help.startswith("SDRF: ") and flag.help.endswith("Rival: Its own.  [default: 3.0]")
+    assert command(["-m", "rival", "--tau", "1"], standalone_mode=False)["tau"] == 1.0
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def command(
                 picture(
                     histogram_figure(title, gaps.of_whole, "spectral gap", "graphs")
                     if gaps
-                    else cut_figure(title, graph, found[0])
+                    else cut_figure(title, graph, found[0], documents[0])
                 )
         if cut_sink:
             rows = (row[not several :] for row in _sides(documents, iter(found)))

@@ -105,6 +105,9 @@ fill = click.option(
     metavar="NAME=VALUE",
     help="What added edges hold in an edge column; repeatable.",
 )
+labels = click.option(
+    "--labels", metavar="NAME", help="The node attribute for homophily.  [default: found by its name]"
+)
 no_relation = switch("--no-relation", "Write the new edges in the file's own shape, with nothing to mark them.")
 allowed_pairs = together(
     click.option("--allow", type=_path, metavar="FILE", help="Add only pairs in this edge list, by the graph's ids."),

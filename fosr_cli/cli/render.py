@@ -1,7 +1,6 @@
 """The pieces that summaries are made of. Every string is shown as plain text, never as markup."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 from rich import box
@@ -12,9 +11,10 @@ from rich.text import Text
 
 from fosr_cli.core.arrays import Array
 from fosr_cli.errors import printable
+from fosr_cli.formats.document import Document
 from fosr_cli.measures.diagnosis import Bounds
 
-MAX_WIDTH = 100
+MAX_WIDTH = 100  # Longer lines are hard to read.
 GAP_MEANING = (
     "The spectral gap is 0 for a disconnected graph and near 1 for a well-mixed one. The smaller it is, the more "
     "a GNN must squeeze through a few edges."
@@ -30,17 +30,34 @@ class Page:
         self._after_table = False
 
     def heading(self, title: str, detail: str = "") -> None:
-        self._console.print(Text.assemble((printable(title), "bold"), (f"  {printable(detail)}" * bool(detail), "dim")))
+        line = Text.assemble((printable(title), "bold"))
+        if detail:
+            line.append(f"  {printable(detail)}", "dim")
+        self._console.print(line)
 
-    def introduce(self, documents: Sequence[Any], graphs: int) -> None:
+    def introduce(self, documents: Sequence[Document], graphs: int) -> None:
         """Name the input, and say how it was understood."""
         one = len(documents) == 1
-        details = [documents[0].description] * one + [count(graphs, "graph")] * (graphs > 1)
+        details = [documents[0].description] if one else []
+        if graphs > 1:
+            details.append(count(graphs, "graph"))
         self.heading(documents[0].name if one else count(len(documents), "file"), ", ".join(details))
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[str | Text]], left: Sequence[int] = (0,)) -> None:
+    def table(
+        self,
+        header: Sequence[str],
+        rows: Iterable[Sequence[str | Text]],
+        left: Sequence[int] = (0,),
+        tight: bool = False,
+    ) -> None:
+        """`left` lists the columns that are aligned left. A `tight` table has less space between its columns."""
         table = Table(
-            box=box.SIMPLE_HEAD, show_header=any(header), pad_edge=False, show_edge=False, header_style="bold cyan"
+            box=box.SIMPLE_HEAD,
+            show_header=any(header),
+            pad_edge=False,
+            show_edge=False,
+            header_style="bold cyan",
+            padding=(0, 1, 0, 0 if tight else 1),
         )
         for index, name in enumerate(header):
             table.add_column(Text(name), justify="left" if index in left else "right", overflow="fold")
@@ -81,14 +98,16 @@ def interval(bounds: Bounds) -> str:
     return f"{figure(bounds.lower, 3)} to {figure(bounds.upper, 3)}"
 
 
-def count(number: Any, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+def count(number: int | np.integer, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def ratio(before: float, after: float) -> Text:
     if before == 0:
         return strong("connected", "green") if after > 0 else Text("")
-    return strong(f"{after / before:,.2f}×", "green" if after > before else "red" if after < before else "")
+    if after == before:
+        return strong("1.00×")
+    return strong(f"{after / before:,.2f}×", "green" if after > before else "red")
 
 
 SPREAD = ("mean", "min", "25%", "median", "75%", "max")

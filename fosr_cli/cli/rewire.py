@@ -11,10 +11,7 @@ from fosr_cli.cli import options
 from fosr_cli.errors import ConvergenceError, FosrError
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from fosr_cli import Result
-    from fosr_cli.rewiring.run import Run
 
 
 @click.command("rewire")
@@ -100,7 +97,9 @@ def command(
             steps = _trace_lines(results) if trace else None
             missed = run.missed
             if picture:
-                picture(_figure(options.title(documents), run))
+                from fosr_cli.cli.plots.rewiring import result_figure
+
+                picture(result_figure(options.title(documents), results[0]))
         # Progress would garble a graph that goes to the same terminal.
         with showing_progress(quiet or (output == "-" and sys.stdout.isatty())):
             notes += [note for own, result in zip(outputs, results) for note in own.write(result.patch)]
@@ -129,15 +128,3 @@ def _trace_lines(results: "Sequence[Result]") -> Iterator[bytes]:
     if run.settings.method.name == "fosr":
         columns += ["dominant_term", "first_order", "true_change"]
     return csv_lines(columns, ([row[name] for name in columns] for row in steps))
-
-
-def _figure(title: str, run: "Run") -> "Figure":
-    from fosr_cli.cli.plots import curves, graphs
-    from fosr_cli.core.graph import Edit
-    from fosr_cli.experiments.comparison import gap_curve
-
-    if graphs.drawable(run.rewired):
-        return graphs.rewired_figure(title, run.graph, run.edit, run.working_gaps(run.gaps_before)[0], run.reached[0])
-    graph, edit = run.in_scope()
-    curve = gap_curve(graph.edited(Edit(removed=edit.removed)), edit.added, run.settings.jobs)
-    return curves.gap_figure(title, {run.settings.method.name: curve}, graph.num_members > 1)

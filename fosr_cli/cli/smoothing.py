@@ -1,12 +1,16 @@
 """`fosr smoothing`"""
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fosr_cli.cli import options
 
-RANDOM_FEATURES = 16
+if TYPE_CHECKING:
+    from fosr_cli.formats.document import Document
+
+LAYERS_SHOWN = 12  # The table then fits a screen.
 
 
 @click.command("smoothing")
@@ -31,6 +35,7 @@ RANDOM_FEATURES = 16
 @click.option("--random-features", is_flag=True, help="Use seeded random features even if the file has its own.")
 @options.method_flags
 @options.components
+@options.allowed_pairs
 @options.seed
 @options.weights
 @options.new_weight
@@ -38,16 +43,7 @@ RANDOM_FEATURES = 16
 @options.plot("the energy, layer by layer")
 @options.jobs
 @options.reading
-def command(
-    path: str,
-    method: str,
-    added_weight: float,
-    layers: int,
-    random_features: bool,
-    as_json: bool,
-    plot: str | None,
-    **flags: Any,
-) -> None:
+def command(path: str, as_json: bool, plot: str | None, **flags: Any) -> None:
     """Show the other side of the trade: how rewiring speeds up oversmoothing.
 
     Follows the Dirichlet energy of the node features through the layer I - L/2 on the input, on the
@@ -58,32 +54,18 @@ def command(
       fosr smoothing sample_graphs/karate.graphml -k 10
       fosr smoothing sample_graphs/dumbbell.txt -k 20 --added-weight 0.2 --plot energy.svg
     """
-    import numpy as np
-
+    from fosr_cli import smoothing
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
-    from fosr_cli.errors import OptionError
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.measures.smoothing import smoothing_rows
-    from fosr_cli.rewiring import pipeline
-    from fosr_cli.rewiring.plan import plan_edit
-    from fosr_cli.rewiring.settings import Settings
 
     read = options.reader(flags)
-    settings = Settings.of(method, flags)
-    if not (added_weight == 0 or added_weight >= 1e-12):
-        raise OptionError("--added-weight must be 0, or from 1e-12 to 1")
     with Staging() as staging:
         stdout = staging.file("-") if as_json else None
         picture = options.picture(staging, plot, [path])
         with showing_progress():
             document = read(path)
-            own = None if random_features else document.features()
-            usable = own is not None and bool(np.isfinite(own).all() and own.any())
-            shape = document.num_nodes, RANDOM_FEATURES
-            features: Any = own if usable else np.random.default_rng(settings.seed).standard_normal(shape, np.float32)
-            graph = pipeline.prepare([document], settings).graph
-            rows = smoothing_rows(graph, plan_edit(graph, settings), added_weight, features, layers, settings.jobs)
+            rows = smoothing(document, **flags)
             if picture:
                 from fosr_cli.cli.plots.curves import energy_figure
 
@@ -91,16 +73,16 @@ def command(
         if stdout:
             stdout.write(json_lines(rows))
     if not as_json:
-        _show(document, rows, f"the file's {features.shape[1]:,}" if usable else f"{RANDOM_FEATURES} random")
+        _show(document, rows)
     warn(document.notes)
 
 
-def _show(document: Any, rows: list[dict[str, Any]], features: str) -> None:
+def _show(document: "Document", rows: list[dict[str, Any]]) -> None:
     from fosr_cli.cli.render import Page, figure, strong
 
     page, layers = Page(), len(rows[0]["dirichlet_energy"]) - 1
     page.introduce([document], len(document.ptr) - 1)
-    shown = sorted({*range(0, layers, -(-layers // 12)), layers})
+    shown = [*range(0, layers, math.ceil(layers / LAYERS_SHOWN)), layers]
     page.table(
         ("", "input", "rewired", f"added edges × {rows[2]['added_weight']:g}"),
         [
@@ -111,10 +93,12 @@ def _show(document: Any, rows: list[dict[str, Any]], features: str) -> None:
             ),
         ],
     )
+    columns = rows[0]["feature_columns"]
+    features = f"the file's {columns:,}" if rows[0]["features"] == "own" else f"{columns} random"
     page.say(
-        "Figures are means over the graphs. "
-        * document.dataset
-        + f"The energy of {features} features falls to 0 as neighbours become alike, in the long run at the rate of "
+        f"The energy of {features} features falls to 0 as neighbours become alike, in the long run at the rate of "
         "smoothing. Added edges raise that rate; a relational GNN can turn them down and keep the two apart.",
         "dim",
     )
+    if document.dataset:
+        page.say("Figures are means over the graphs.", "dim")

@@ -5,12 +5,11 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from fosr_cli.core import progress
 from fosr_cli.errors import printable
 
-DELAY_SECONDS = 0.8
+DELAY_SECONDS = 0.8  # Shorter work is over before a progress line could be read.
 
 
 @contextmanager
@@ -20,7 +19,8 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
     def announce_compiling(cached: bool) -> None:
         progress.on_compile.clear()
         later = "later runs skip this" if cached else "to keep the result, set NUMBA_CACHE_DIR to a writable folder"
-        print("\r\x1b[K" * sys.stderr.isatty() + f"Compiling for this machine; {later}.", file=sys.stderr)
+        erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+        print(f"{erase_progress}Compiling for this machine; {later}.", file=sys.stderr)
 
     progress.on_compile[:] = [] if quiet else [announce_compiling]
     with progress.watch() as tasks:
@@ -40,7 +40,7 @@ def showing_progress(quiet: bool = False) -> Iterator[None]:
 def _paint(tasks: list[progress.Task], finished: threading.Event) -> None:
     if finished.wait(DELAY_SECONDS):
         return
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.live import Live
     from rich.progress_bar import ProgressBar
     from rich.spinner import Spinner
@@ -49,10 +49,13 @@ def _paint(tasks: list[progress.Task], finished: threading.Event) -> None:
 
     spinner = Spinner("dots", style="cyan")
 
-    def line() -> Any:
+    def line() -> Table:
         running = tasks.copy()
         task = next((task for task in running if task.total), running[0] if running else None)
-        cells: list[Any] = [spinner, Text(printable(task.description, 60) if task else "Working", no_wrap=True)]
+        cells: list[RenderableType] = [
+            spinner,
+            Text(printable(task.description, 60) if task else "Working", no_wrap=True),
+        ]
         if task and task.total:
             done, elapsed = min(task.done, task.total), time.monotonic() - task.started
             left = f", about {duration(elapsed * (task.total - done) / done)} left" if done else ""
@@ -72,7 +75,9 @@ def _paint(tasks: list[progress.Task], finished: threading.Event) -> None:
 def duration(seconds: float) -> str:
     if seconds >= 120:
         return f"{seconds / 60:.0f} min"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+    if seconds >= 10:
+        return f"{seconds:.0f} s"
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def warn(notes: Iterable[str]) -> None:

@@ -1,86 +1,173 @@
-"""Every method side by side, on the same nodes and with the same number of edges."""
+"""Methods side by side, on the same nodes and with the same budgets."""
 
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fosr_cli.core import compiled, progress
-from fosr_cli.core.arrays import Array
-from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.core.parallel import map_chunks
-from fosr_cli.errors import FosrError
-from fosr_cli.experiments.contenders import CONTENDERS, contender_settings
-from fosr_cli.measures.diagnosis import diagnose_each, member_gaps
-from fosr_cli.measures.smoothing import smoothing_rates
-from fosr_cli.rewiring.plan import default_scope, plan_edit
-from fosr_cli.rewiring.settings import Settings
+from fosr_cli.core import progress
+from fosr_cli.core.allowed import AllowedPairs
+from fosr_cli.core.graph import Edit
+from fosr_cli.errors import ConvergenceError, FosrError, OptionError, option
+from fosr_cli.experiments.contenders import CONTENDERS, Contender
+from fosr_cli.experiments.gap_curves import GapCurve, first_steps, gap_curve
+from fosr_cli.experiments.scoring import Scorer, Scores
+from fosr_cli.experiments.stopwatch import Stopwatch
+from fosr_cli.measures.homophily import node_classes
+from fosr_cli.methods.base import Job
+from fosr_cli.rewiring.budget import Share
+from fosr_cli.rewiring.pipeline import prepare
+from fosr_cli.rewiring.plan import budgets_of, default_scope, plan_job
+from fosr_cli.rewiring.restrictions import allowed_pairs
+from fosr_cli.rewiring.settings import RESTRICTIONS, SHARED, Settings
+from fosr_cli.tables.table import Table
 
-CURVE_POINTS = 25
-# A run this short that had to load or compile something is timed again.
-RETIME_SECONDS = 20
+INPUT = "none"
+# The other shared options would give one method a different graph from the rest, or have no effect.
+_OWN_SHARED_OPTIONS = {"k", "seed", "target_gap", *RESTRICTIONS}
+
+
+class Lineup(NamedTuple):
+    """What is to be compared, checked before any work."""
+
+    contenders: list[Contender]
+    defaults: list[Settings]  # The default method's, for each k.
+    shared: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, methods: Sequence[str], budgets: Sequence[int | str], shared: Mapping[str, Any]) -> "Lineup":
+        """With no methods it has them all, and with no budgets the default one."""
+        contenders = [Contender.parse(spec) for spec in dict.fromkeys(methods or CONTENDERS) if spec != INPUT]
+        for contender in contenders:
+            if common := sorted(contender.options.keys() & SHARED.keys() - _OWN_SHARED_OPTIONS):
+                raise OptionError(f"{option('method', contender.name)}: {common[0]} cannot be set for one method")
+            contender.settings({})  # A mistake in its own options is the user's, not a reason in its row.
+        defaults = [Settings.of("fosr", {**shared, "k": k}) for k in budgets or [None]]
+        return cls(contenders, list({settings.k: settings for settings in defaults}.values()), shared)
 
 
 @dataclass
 class Entry:
-    """One row. For a dataset, `added` and `seconds` are totals and the rest are means."""
+    """One row: a method at one k."""
 
     method: str
-    added: int | None = None
-    gap: float | None = None
-    conductance: float | None = None
-    smoothing_rate: float | None = None
+    k: int | Share | None
+    edit: Edit | None = None  # None if the method did not run.
+    scores: Scores = field(default_factory=Scores)
     seconds: float | None = None
-    reason: str | None = None  # Why the method could not run.
-    edit: Edit | None = field(default=None, repr=False)
+    from_longer_run: bool = False  # Its edges are the first of those for a larger k, whose seconds it has.
+    reason: str | None = None  # Why it could not be run, or measured.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "k": str(self.k) if isinstance(self.k, Share) else self.k,
+            "added": self.edit and len(self.edit.added),
+            "removed": self.edit and len(self.edit.removed),
+            **asdict(self.scores),
+            "seconds": self.seconds,
+            "from_longer_run": self.from_longer_run,
+            "reason": self.reason or self.scores.reason,
+        }
 
 
-def common_scope(graph: Graph, settings: Settings) -> Graph:
-    """Return the part of the graph that the default method would rewire. Every method gets the same."""
-    return graph.subgraph(default_scope(graph, settings))
+class Comparison:
+    """Every method works on the nodes that the default one would with the least k, and is measured on those."""
+
+    def __init__(self, tables: Sequence[Table], lineup: Lineup, labels: str | None = None) -> None:
+        self._tables, self._lineup = tables, lineup
+        self._whole, units, _, allowed = prepare(tables, lineup.defaults[0])
+        self._inside = np.logical_and.reduce([default_scope(self._whole, own, allowed) for own in lineup.defaults])
+        self.graph, self._allowed = self._whole, allowed
+        if not self._inside.all():
+            self.graph, self._allowed = self._whole.subgraph(self._inside), allowed.subgraph(self._inside)
+        self.nodes_left_out = self._whole.num_nodes - self.graph.num_nodes
+        self._scorer = Scorer(self.graph, lineup.defaults[0].jobs, units, node_classes(tables, labels)[self._inside])
+        self._longest: dict[str, Edit] = {}  # Of each method whose edges come one by one.
+        self.entries = [Entry(INPUT, 0, Edit(), seconds=0.0)]
+        with progress.task("Comparing methods", len(lineup.contenders) + 1) as task:
+            self._score(self.entries)
+            for contender in lineup.contenders:
+                task.done += 1
+                self.entries += self._score(self._run(contender))
+
+    def records(self) -> list[dict[str, Any]]:
+        return [entry.to_dict() for entry in self.entries]
+
+    def gap_curves(self) -> dict[str, GapCurve]:
+        """Follow each method edge by edge where its edges come so, and otherwise give its gap at each k."""
+        curves: dict[str, GapCurve] = {}
+        for entry in self.entries[1:]:
+            if entry.edit is None or entry.scores.gap is None:
+                continue
+            curve = curves.setdefault(entry.method, GapCurve([], []))
+            curve.gaps.append(entry.scores.gap)
+            if entry.k is not None:
+                changed = entry.edit.added if len(entry.edit.added) else entry.edit.removed
+                curve.counts.append(int(self.graph.count_by_member(changed).max()))
+        for name in curves.keys() & self._longest.keys():
+            with suppress(ConvergenceError):  # Its points at each k remain.
+                curves[name] = gap_curve(self.graph, self._longest[name], self._scorer.gap)
+        return curves
+
+    def _run(self, contender: Contender) -> list[Entry]:
+        """Return its entry for each k. One run serves them all where that gives the same edges."""
+        budgets = [own.k for own in self._lineup.defaults] if contender.takes_k else [contender.settings({}).k]
+        entries = [Entry(contender.name, k) for k in budgets]
+        for group in [entries] if _one_by_one(contender.settings({})) else [[entry] for entry in entries]:
+            with _giving_reasons(group):
+                self._run_once(contender, group)
+        return entries
+
+    def _run_once(self, contender: Contender, entries: list[Entry]) -> None:
+        shared = {**self._lineup.shared, "components": "all"}
+        each = [contender.settings(shared | {"k": entry.k}) for entry in entries]
+        settings, budgets = each[0], [budgets_of(self._whole, own) for own in each]
+        job = Job(self.graph, np.max(budgets, axis=0), settings.seed, self._allowed_for(contender, settings))
+        with Stopwatch() as watch:
+            edit = plan_job(job, settings)
+        for entry, own in zip(entries, budgets):
+            entry.seconds, entry.from_longer_run = watch.seconds, bool((own < job.budgets).any())
+            entry.edit = first_steps(self.graph, edit, own) if entry.from_longer_run else edit
+        if _one_by_one(settings):
+            self._longest[contender.name] = edit
+
+    def _allowed_for(self, contender: Contender, settings: Settings) -> AllowedPairs:
+        if not contender.options.keys().isdisjoint(RESTRICTIONS):
+            return allowed_pairs(self._tables, self._whole, settings).subgraph(self._inside)
+        if self._allowed.restricted:
+            settings.check_obeys("bipartite")  # `Settings` has refused every other limit.
+        return self._allowed
+
+    def _score(self, entries: list[Entry]) -> list[Entry]:
+        for entry in entries:
+            if entry.edit is not None:
+                with _giving_reasons([entry]):
+                    entry.scores = self._scorer.scores(entry.edit)
+        return entries
 
 
-def compare(graph: Graph, settings: Settings) -> Iterator[Entry]:
-    options = {"k": settings.k, "seed": settings.seed, "weight": settings.weight, "jobs": settings.jobs}
-    with progress.task("Comparing methods", len(CONTENDERS)) as task:
-        for name in CONTENDERS:
-            try:
-                edit, seconds = _timed(graph, contender_settings(name, options | {"components": "all"}))
-                yield replace(measure(name, graph, edit, settings.jobs), seconds=seconds)
-            except FosrError as error:
-                yield Entry(name, reason=str(error))
-            task.done += 1
-
-
-def _timed(graph: Graph, settings: Settings, again: bool = True) -> tuple[Edit, float]:
-    loaded, started = compiled.loaded(), time.perf_counter()
-    edit, seconds = plan_edit(graph, settings), time.perf_counter() - started
-    if again and compiled.loaded() != loaded and seconds < RETIME_SECONDS:
-        return _timed(graph, settings, again=False)
-    return edit, seconds
-
-
-def measure(name: str, graph: Graph, edit: Edit, jobs: int | None) -> Entry:
-    rewired = graph.edited(edit)
-    chunks, _ = map_chunks(partial(diagnose_each, enumerate_cuts=False), rewired, jobs, "Diagnosing graphs")
-    found = [diagnosis for chunk in chunks for diagnosis in chunk]
-    gap = float(np.mean([one.gap for one in found]))
-    connected = all(one.components == 1 for one in found)
-    rate = gap / 2 if connected else float(smoothing_rates(rewired, jobs).mean())
-    return Entry(
-        name, len(edit.added), gap, float(np.mean([one.conductance.best_cut for one in found])), rate, edit=edit
+def _one_by_one(settings: Settings) -> bool:
+    """Whether the edit for each k is the start of the edit for any larger one."""
+    adds_and_removes = settings.method.budget == "add" and settings.removes_edges
+    return (
+        settings.method.incremental and settings.k is not None and settings.target_gap is None and not adds_and_removes
     )
 
 
-def gap_curve(graph: Graph, added: Array, jobs: int | None) -> tuple[Array, Array]:
-    """Return some counts of added edges, and the mean gap once each member has that many of its own."""
-    members = graph.member_of(added[:, 0])
-    ranks = np.arange(len(added)) - np.searchsorted(members, members)
-    counts = np.unique(np.linspace(0, ranks.max(initial=-1) + 1, CURVE_POINTS + 1).round().astype(int))
-    gaps = []
-    with progress.task("Following the gap", len(counts)) as task:
-        for task.done, count in enumerate(counts):
-            gaps.append(member_gaps(graph.with_edges(added[ranks < count]), jobs).of_whole.mean())
-    return counts, np.array(gaps)
+@contextmanager
+def _giving_reasons(entries: Sequence[Entry]) -> Iterator[None]:
+    """Whatever goes wrong with one method, even a fault in it or in a library, must not cost the other rows."""
+    try:
+        yield
+    except Exception as error:
+        for entry in entries:
+            entry.reason = _reason(error)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, FosrError):
+        return str(error)
+    return "out of memory" if isinstance(error, MemoryError) else f"failed with {type(error).__name__}: {error}"

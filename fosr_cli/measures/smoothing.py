@@ -1,25 +1,29 @@
 """Dirichlet energy, and the rate at which the layer I - L/2 smooths it away."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array, run_starts
 from fosr_cli.core.components import Components
-from fosr_cli.core.graph import UNWEIGHTED, Edit, Graph
+from fosr_cli.core.graph import UNWEIGHTED, Graph
 from fosr_cli.measures.diagnosis import member_gaps
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Features are smoothed a block of columns at a time, which keeps each copy to about 32 MB.
 BLOCK_VALUES = 4_000_000
 
 
-def normalised_laplacian(graph: Graph) -> Any:
+def normalised_laplacian(graph: Graph) -> "csr_array":
     """An isolated node is a component like any other, so its row is 0."""
     from scipy.sparse import diags_array
 
     linked = graph.degrees > 0
     scale = diags_array(1 / np.sqrt(np.where(linked, graph.degrees, 1)))
-    return (diags_array(linked * 1.0) - scale @ graph.adjacency() @ scale).tocsr()
+    return (diags_array(linked.astype(float)) - scale @ graph.adjacency() @ scale).tocsr()
 
 
 def dirichlet_energies(graph: Graph, features: Array, layers: int = 0) -> Array:
@@ -43,28 +47,8 @@ def smoothing_rates(graph: Graph, jobs: int | None = None) -> Array:
     order = np.argsort(labels, kind="stable")
     starts = np.flatnonzero(run_starts(labels[order]))
     weights = graph.pair_weights if graph.weighted else UNWEIGHTED
+    # Each component becomes a member of its own.
     apart = Graph.from_pairs(np.append(starts, graph.num_nodes), np.argsort(order)[graph.pairs], weights)
     gaps = np.where(apart.member_nodes > 1, member_gaps(apart, jobs).of_largest, np.inf)
     least = np.minimum.reduceat(gaps, np.searchsorted(starts, graph.ptr[:-1]))
     return np.where(least < np.inf, least / 2, 0.0)
-
-
-def smoothing_rows(
-    graph: Graph, edit: Edit, added_weight: float, features: Array, layers: int, jobs: int | None
-) -> list[dict[str, Any]]:
-    """Return the mean rate and energies of the input, the rewired graph, and that with lighter added edges."""
-    kept = graph.edited(Edit(removed=edit.removed))
-    if added_weight:
-        weights = np.append(kept.pair_weights, np.full(len(edit.added), added_weight))
-        kept = Graph.from_pairs(graph.ptr, np.concatenate((kept.pairs, edit.added)), weights)
-    variants = ("input", 0.0, graph), ("rewired", 1.0, graph.edited(edit)), ("reweighted", added_weight, kept)
-    return [
-        {
-            "graph": name,
-            "added": len(edit.added) * (name != "input"),
-            "added_weight": weight,
-            "smoothing_rate": float(smoothing_rates(own, jobs).mean()),
-            "dirichlet_energy": dirichlet_energies(own, features, layers).mean(0).tolist(),
-        }
-        for name, weight, own in variants
-    ]

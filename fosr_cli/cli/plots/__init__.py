@@ -2,9 +2,9 @@
 
 import io
 import warnings
-from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fosr_cli.errors import printable
@@ -41,7 +41,7 @@ def method_colour(spec: str) -> str:
     return COLOURS[[other for other in CONTENDERS if other not in _CONTROLS].index(name) % len(COLOURS)]
 
 
-def new_figure(title: str, panels: int = 1) -> tuple[Figure, list[Any]]:
+def new_figure(title: str, panels: int = 1) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(4 + 3.5 * panels, 4.8), dpi=130, layout="constrained")
     figure.suptitle(printable(title, 90), parse_math=False, fontweight="bold")
     axes = list(figure.subplots(1, panels, squeeze=False)[0])
@@ -59,7 +59,7 @@ def with_legend(figure: Figure) -> Figure:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles))
     if entries:
-        columns = max(1, int(figure.get_figwidth() * 10 // (max(map(len, entries)) + 7)))  # Ten letters an inch.
+        columns = max(1, int(figure.get_figwidth() * 12 // (max(map(len, entries)) + 7)))  # Twelve letters an inch.
         labels = [printable(label, 70).replace("$", r"\$") for label in entries]
         figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns, edgecolor=GREY)
     return figure
