@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from fosr_cli import DataError, diagnose, read, rewire
+from fosr_cli.errors import speaking_of_flags
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
@@ -24,6 +25,13 @@ def saved(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture(params=["plain", "compiled"])
+def tokeniser(request, interpreted):
+    """Small files get the kernels as plain Python, and large ones compiled."""
+    if request.param == "plain":
+        interpreted()
 
 
 def rows(path, **options):
@@ -78,7 +86,7 @@ def test_files_that_trip_other_readers(name):
         ("1 01\n01 1.0\n1.0 100000000000000000001\n", [("1", "01"), ("01", "1.0"), ("1.0", "100000000000000000001")]),
     ],
 )
-def test_dialects_are_read_and_survive_two_rewirings(saved, text, expected):
+def test_dialects_are_read_and_survive_two_rewirings(tokeniser, saved, text, expected):
     path = saved(text)
     assert rows(path) == expected
     assert diagnose(path).nodes == len({name for pair in expected for name in pair})
@@ -101,7 +109,7 @@ def test_dialects_are_read_and_survive_two_rewirings(saved, text, expected):
         ("a b\nb a\nb c", "# source target relation\na b 0\nb a 0\nb c 0\na c 1\nc a 1\n"),
         (
             "% x\n1 2 1e0 7\n2 3 4.0\n",
-            "% x\n# source target column3 column4 relation\n1 2 1e0 7 0\n2 3 4.0 0 0\n1 3 2.5 0 1\n",
+            "% x\n% source target column3 column4 relation\n1 2 1e0 7 0\n2 3 4.0 0 0\n1 3 2.5 8 1\n",
         ),
         (
             "# FromNodeId\tToNodeId\r\n007\t7\r\n7\t8\r\n",
@@ -161,7 +169,7 @@ def test_the_exact_output(saved, text, expected):
     ],
 )
 def test_ambiguity_is_an_error_that_a_flag_settles(saved, text, message, settled_by):
-    with pytest.raises(DataError, match=message):
+    with speaking_of_flags(), pytest.raises(DataError, match=message):
         read(saved(text))
     if settled_by:
         found = diagnose(read(saved(text), **settled_by))
@@ -202,7 +210,7 @@ def test_other_libraries_load_the_output(saved):
     for delimiter in " \t,":
         path = saved("0 1 0.5 9\n1 2 1.5 9\n".replace(" ", delimiter))
         rewire(path, 1).save(path)
-        assert np.loadtxt(path, delimiter=delimiter.strip() or None)[-1].tolist() == [0, 2, 1, 0, 1]
+        assert np.loadtxt(path, delimiter=delimiter.strip() or None)[-1].tolist() == [0, 2, 1, 10, 1]
     path = saved("a b {'weight': 1.0}\nb c {'weight': 3.0}\n")
     rewire(path, 1).save(path)
     assert nx.read_edgelist(path).edges["a", "c"] == {"weight": 2.0, "relation": 1}

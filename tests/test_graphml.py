@@ -71,7 +71,7 @@ def test_a_relation_of_text_needs_another_name(rewired):
     text = graphml(
         keys='<key id="relation" for="edge" attr.name="relation" attr.type="string"><default>x</default></key>'
     )
-    with pytest.raises(DataError, match="--relation-name"):
+    with pytest.raises(DataError, match="relation_name"):
         rewired(text)
     assert nx.read_graphml(rewired(text, relation_name='a "<new>" one')).edges["a", "c"]['a "<new>" one'] == 1
 
@@ -124,7 +124,7 @@ def test_several_graphs_are_a_dataset(rewired):
         ('<!DOCTYPE graphml [<!ENTITY x SYSTEM "other.txt">]>' + graphml(), "entity 'x' is not expanded"),
         (graphml("<x>" * 5000), "limit of 1,000 levels"),
         (graphml('<node id="a"><graph>' * 5000), "limit of 1,000 levels"),
-        ('<?xml version="1.0" encoding="zlib"?>' + graphml(), "--encoding"),
+        ('<?xml version="1.0" encoding="zlib"?>' + graphml(), "another with encoding"),
     ],
     ids=lambda value: value[:30],
 )

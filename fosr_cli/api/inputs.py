@@ -63,7 +63,7 @@ def read(
         columns=columns,
         encoding=encoding,
         num_nodes=num_nodes,
-        bipartite=None if bipartite is False else bipartite,
+        bipartite=bipartite,
     )
 
 

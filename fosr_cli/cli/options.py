@@ -124,7 +124,11 @@ reading = together(
     click.option("--header/--no-header", default=None, help="Edge lists: whether the first row names the columns."),
     click.option("--comments/--no-comments", default=None, help="Edge lists: whether # and % start comment lines."),
     click.option("--columns", metavar="A,B", help="Edge lists: the ends' columns, by name or position from 1."),
-    switch("--bipartite", "Edge lists: the ends are separate id spaces, and added edges link one of each."),
+    click.option(
+        "--bipartite/--no-bipartite",
+        default=None,
+        help="Edge lists: whether the ends are separate id spaces; added edges then link one of each.",
+    ),
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252.  [default: UTF-8]"),
     click.option("--num-nodes", type=int, metavar="N", help="Ids are indices below N; unlisted ones are isolated."),
 )

@@ -35,8 +35,10 @@ def read(path: str | PathLike[str], format: str | None = None, **options: Any) -
     source = Source(os.fspath(path), ReadOptions.of(given))
     with reading(source.name), progress.task(f"Reading {source.name}"):
         chosen = chosen or next(format for format in FORMATS.values() if format.recognises(source))
-        if foreign := sorted(given.keys() - set(chosen.options)):
-            raise OptionError(f"{option(foreign[0])} does not apply to {source.name}, whose format is {chosen.name}")
+        if given.get("bipartite") is False:
+            del given["bipartite"]  # True of any format.
+        if unused := sorted(given.keys() - set(chosen.options)):
+            raise OptionError(f"{option(unused[0])} does not apply to {source.name}, whose format is {chosen.name}")
         document = chosen.read(source)
         document.name, document.format, document.read_options = source.name, chosen.name, chosen.options
         document.check_nodes()

@@ -33,7 +33,11 @@ class Conversion:
         self.ends = patch.ends(document.ends)[self._real]
 
     def ids(self) -> list[str]:
-        return self.document.labels(np.arange(self.document.num_nodes))
+        return self.document.distinct_labels()
+
+    @property
+    def adds_no_column(self) -> bool:
+        return self._patch.relation is None and not self._patch.created
 
     def relation_name(self, usual: str) -> str | None:
         """Return what the target calls the relation, if this run writes one."""

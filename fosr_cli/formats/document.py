@@ -43,6 +43,14 @@ class Document(Table):
         """Return what might surprise in a file that `write` made."""
         return []
 
+    def suits(self, suffix: str) -> bool:
+        """Whether what `write` makes may go under this suffix of its format. If not, the file is made anew."""
+        return True
+
+    def notes_on(self, patch: Patch) -> list[str]:
+        """Return what `write` cannot show of this patch."""
+        return []
+
     def labels(self, nodes: Array) -> list[str]:
         return [str(node) for node in nodes.tolist()]
 
@@ -50,6 +58,15 @@ class Document(Table):
 
     indexed = False  # Whether each id is simply the node's number.
     counted = False  # Whether the ids only count the nodes from 1, so that no other format needs them.
+
+    side_names = ("source", "target")  # Where the table has `sides`.
+
+    def distinct_labels(self) -> list[str]:
+        """Return every node's id. If two id spaces share one, each id gets the name of its side, as in `user:1`."""
+        ids = self.labels(np.arange(self.num_nodes))
+        if self.sides is None or len(set(ids)) == len(ids):
+            return ids
+        return [f"{self.side_names[side]}:{one}" for side, one in zip(self.sides.tolist(), ids)]
 
     def id_column(self, patch: Patch) -> dict[str, Array]:
         """Return the ids of the old and new edges, if they have any outside the columns."""

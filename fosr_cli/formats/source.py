@@ -2,24 +2,33 @@
 
 import codecs
 import io
+import os
+import re
+import stat
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import webencodings
 from xopen import xopen
 
 from fosr_cli.core import limits
-from fosr_cli.errors import DataError, OptionError, flag
+from fosr_cli.errors import DataError, OptionError, option
+from fosr_cli.formats import foreign
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 COMPRESSION_SUFFIXES = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".graphmlz": "gz"}
+HEAD_BYTES = 4096
+BLOCK_BYTES = 1 << 22
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+# gzip, bzip2, xz and Zstandard. bzip2's first three bytes alone could start an id.
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P)|\xfd7zXZ\0|\x28\xb5\x2f\xfd")
 
 
 @dataclass
@@ -28,29 +37,32 @@ class ReadOptions:
     header: bool | None = None
     comments: bool | None = None
     columns: tuple[str, ...] | None = None
+    bipartite: bool | None = None
     encoding: str | None = None
     num_nodes: int | None = None
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "ReadOptions":
-        for name in given.keys() - {field.name for field in fields(cls)}:
-            raise OptionError(f"{flag(name)} is no option for reading")
+        if unknown := sorted(given.keys() - {field.name for field in fields(cls)}):
+            raise OptionError(f"{option(unknown[0])} is no option for reading")
         options = cls(**given)
         if options.delimiter is not None:
             options.delimiter = one = (DELIMITERS | {"\\t": "\t"}).get(options.delimiter, options.delimiter)
             if len(one) != 1 or not one.isascii() or one in '"\r\n':
-                raise OptionError(f"--delimiter must be one ASCII character, or one of {', '.join(DELIMITERS)}")
+                raise OptionError(
+                    f"{option('delimiter')} must be one ASCII character, or one of {', '.join(DELIMITERS)}"
+                )
         if options.columns is not None:
             parts = options.columns.split(",") if isinstance(options.columns, str) else options.columns
             options.columns = tuple(str(part).strip() for part in parts)
             if len(options.columns) != 2 or not all(options.columns):
-                raise OptionError("--columns takes two names, or two positions counted from 1, such as 1,3")
+                raise OptionError(f"{option('columns')} takes two names, or two positions counted from 1, such as 1,3")
         if options.num_nodes is not None and not 0 < options.num_nodes <= limits.MAX_NODES:
-            raise OptionError(f"--num-nodes must be from 1 to the limit of {limits.MAX_NODES:,}")
+            raise OptionError(f"{option('num_nodes')} must be from 1 to the limit of {limits.MAX_NODES:,}")
         try:
             "".encode(options.encoding or "utf-8")
         except (LookupError, UnicodeError):
-            raise OptionError(f"--encoding {options.encoding!r} is no known text encoding") from None
+            raise OptionError(f"{option('encoding', options.encoding)} is no known text encoding") from None
         return options
 
 
@@ -91,27 +103,16 @@ class Source:
     @cached_property
     def content(self) -> bytes:
         """The bytes, decompressed. They are held whole, so that the output may replace the input."""
-        packed = sys.stdin.buffer.read() if self.is_stdin else self.path.read_bytes()
-        stream = io.BytesIO(packed)
-        with xopen(stream, "rb", threads=0) as unpacked:
-            if unpacked is stream:
-                return packed
-            allowance = min(limits.expansion_allowance(len(packed)), limits.MAX_TEXT_BYTES)
-            content = io.BytesIO()
-            try:
-                while content.tell() <= allowance and (block := unpacked.read(1 << 22)):
-                    content.write(block)
-            except MemoryError:
-                raise
-            except Exception as error:  # Each decompressor has errors of its own.
-                raise DataError(f"the compressed data is truncated or corrupt ({error})") from None
-        limits.check_expansion(content.tell(), len(packed))
-        limits.check_size(content.tell(), limits.MAX_TEXT_BYTES, "bytes of text")
-        return content.getvalue()
+        if self.is_stdin:
+            packed = _read_within_limit(sys.stdin.buffer)
+        else:
+            with self.path.open("rb") as stream:
+                packed = _read_within_limit(stream)
+        return _unpacked(packed) if _COMPRESSED.match(packed) else packed
 
     @cached_property
     def archive(self) -> zipfile.ZipFile | None:
-        if self.is_folder or not self.content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if self.is_folder or not self.content.startswith(_ZIP_STARTS):
             return None
         try:
             archive = zipfile.ZipFile(io.BytesIO(self.content))
@@ -129,29 +130,82 @@ class Source:
     @cached_property
     def head(self) -> str:
         """The first characters, good enough to tell formats apart."""
-        return webencodings.decode(self.content[:4096], _codec(self.options.encoding or "utf-8"))[0].lstrip()
+        return webencodings.decode(self.content[:HEAD_BYTES], _codec(self.options.encoding or "utf-8"))[0].lstrip()
 
     def text(self, declared: str = "utf-8") -> Text:
-        """Decode by the byte-order mark, else by `--encoding`, else as the file declares."""
+        """Decode by the byte-order mark, else by the option, else as the file declares."""
         limits.check_size(len(self.content), limits.MAX_TEXT_BYTES, "bytes of text")
+        foreign.refuse_known_binary(self.content[:HEAD_BYTES])
         try:
             text, used = webencodings.decode(self.content, _codec(self.options.encoding or declared), "strict")
             data = text.encode()
         except LookupError:
-            raise DataError(f"its encoding {declared!r} is unknown; name another with --encoding") from None
+            raise DataError(f"its encoding {declared!r} is unknown; name another with {option('encoding')}") from None
         except UnicodeDecodeError as error:
+            self._refuse_binary()
             line = error.object.count(b"\n", 0, error.start) + 1
             raise DataError(
-                f"line {line}: not {error.encoding} text; name the encoding, such as --encoding cp1252"
+                f"line {line}: not {error.encoding} text; name the encoding, such as {option('encoding', 'cp1252')}"
             ) from None
         except UnicodeError as error:
-            raise DataError(f"cannot be decoded ({error}); name another --encoding") from None
+            raise DataError(f"cannot be decoded ({error}); name another {option('encoding')}") from None
         if b"\0" in data:
-            raise DataError("it holds NUL bytes, so it is binary or needs --encoding, such as utf-16-le")
+            self._refuse_binary()
+            raise DataError(
+                f"it holds NUL bytes, so it is binary or needs {option('encoding', 'utf-16-le')} or the like"
+            )
         limits.check_size(len(data), limits.MAX_TEXT_BYTES, "bytes of text")
         mark = "\ufeff".encode(used.codec_info.name, "ignore")
         data = self.content if data == self.content else data  # One copy, not two.
         return Text(data, used.codec_info.name, mark if self.content.startswith(mark) else b"")
+
+    def _refuse_binary(self) -> None:
+        if foreign.is_binary(self.content[:HEAD_BYTES]):
+            raise DataError("this is a binary file of a kind that fosr does not read") from None
+
+
+def _read_within_limit(stream: IO[bytes]) -> bytes:
+    """Read it all, but stop at the limit on text, or before starting if the size is known. An archive has no limit."""
+    size = None
+    with suppress(OSError):  # A stream in memory has no descriptor.
+        status = os.fstat(stream.fileno())
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+    if size is not None and size <= limits.MAX_TEXT_BYTES:
+        return stream.read()
+    head = stream.read(HEAD_BYTES)
+    is_archive = head.startswith(_ZIP_STARTS)
+    if size is not None and not is_archive:
+        foreign.refuse_known_binary(head)
+        limits.check_size(size, limits.MAX_TEXT_BYTES, "bytes of text")
+    content = io.BytesIO()
+    content.write(head)
+    while block := stream.read(BLOCK_BYTES):
+        content.write(block)
+        if not is_archive:
+            limits.check_size(content.tell(), limits.MAX_TEXT_BYTES, "bytes of text")
+    return content.getvalue()
+
+
+def _unpacked(packed: bytes) -> bytes:
+    allowance = min(limits.expansion_allowance(len(packed)), limits.MAX_TEXT_BYTES)
+    # gzip ends with the size, modulo 4 GB. In a file that is cut short, those bytes are chance.
+    stated = int.from_bytes(packed[-4:], "little") if packed.startswith(b"\x1f\x8b") else 0
+    if allowance == limits.MAX_TEXT_BYTES < stated:
+        raise DataError(f"it unpacks past the limit of {limits.MAX_TEXT_BYTES:,} bytes of text, or is truncated")
+    content = io.BytesIO()
+    try:
+        with xopen(io.BytesIO(packed), "rb", threads=0) as stream:
+            while content.tell() <= allowance and (block := stream.read(BLOCK_BYTES)):
+                content.write(block)
+    except MemoryError:
+        raise
+    except ImportError:
+        raise DataError("this is compressed with Zstandard, which fosr does not read; unpack it first") from None
+    except Exception as error:  # Each decompressor has errors of its own.
+        raise DataError(f"the compressed data is truncated or corrupt ({error})") from None
+    limits.check_expansion(content.tell(), len(packed))
+    limits.check_size(content.tell(), limits.MAX_TEXT_BYTES, "bytes of text")
+    return content.getvalue()
 
 
 @contextmanager

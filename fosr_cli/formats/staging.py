@@ -32,14 +32,12 @@ class Staging:
 
     def __exit__(self, error: object, *details: object) -> None:
         try:
-            for stale in self.discarded if error is None else ():
-                with writing(str(stale)):
-                    stale.unlink(missing_ok=True)
-                with suppress(OSError):
-                    stale.parent.rmdir()  # Succeeds once it is empty.
-            for target, temporary in self._moves.items() if error is None else ():
-                with writing(str(target)):
-                    os.replace(temporary, target)
+            if error is None:
+                try:
+                    self._move_in()
+                except (KeyboardInterrupt, SystemExit):
+                    self._move_in()  # To stop halfway would leave a dataset half old and half new.
+                    raise
         finally:
             for temporary in self._moves.values():
                 with suppress(OSError):
@@ -47,6 +45,19 @@ class Staging:
             for folder in reversed(self._made_folders):
                 with suppress(OSError):
                     folder.rmdir()  # Succeeds only if nothing was moved in.
+
+    def _move_in(self) -> None:
+        while self.discarded:
+            stale = self.discarded[-1]
+            with writing(str(stale)):
+                stale.unlink(missing_ok=True)
+            with suppress(OSError):
+                stale.parent.rmdir()  # Succeeds once it is empty.
+            self.discarded.pop()
+        for target, temporary in self._moves.items():
+            with writing(str(target)):
+                if temporary.exists() or not target.exists():  # Otherwise it was moved before an interrupt.
+                    os.replace(temporary, target)
 
     def file(self, path: str, protect: Iterable[str] = ()) -> "Sink":
         """Reserve a file, or standard output for `-`, so that a bad destination shows before any work.

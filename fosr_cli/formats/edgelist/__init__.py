@@ -11,5 +11,5 @@ FORMAT = Format(
     EdgeList,
     create,
     check,
-    options=("delimiter", "header", "comments", "columns", "encoding", "num_nodes"),
+    options=("delimiter", "header", "comments", "columns", "bipartite", "encoding", "num_nodes"),
 )

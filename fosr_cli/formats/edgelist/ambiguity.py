@@ -1,116 +1,117 @@
 """Refuse the edge lists that could be read in two ways, naming the cause."""
 
 import re
-from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fosr_cli.errors import DataError
+from fosr_cli.errors import DataError, option
 from fosr_cli.formats.edgelist.cells import Cells
-from fosr_cli.tables.end_names import is_number
-
-if TYPE_CHECKING:
-    from fosr_cli.formats.edgelist.document import EdgeList
+from fosr_cli.formats.edgelist.evidence import FEWEST_ROWS, Pair, weigh_ends
+from fosr_cli.formats.edgelist.parsed import ParsedEdgeList
+from fosr_cli.formats.edgelist.values import is_number
+from fosr_cli.formats.source import ReadOptions
+from fosr_cli.tables.end_names import two_sided
 
 SAMPLE_ROWS = 2_000
-SAMPLE_COLUMNS = 8
 
 
-def refuse_ambiguity(document: "EdgeList") -> None:
-    _check_comments(document)
-    if document.layout.header is None and document.width > 2 and document.dicts is None:
-        _check_targets(document)
-    if not document.layout.named_ends and document.width > 2:
-        _check_matrix(document)
-        _check_columns(document)
+def refuse_ambiguity(table: ParsedEdgeList, options: ReadOptions) -> None:
+    own = Pair.of(*table.ends.T)
+    if options.comments is None:
+        _check_comments(table)
+    if options.bipartite is None and own.shared and (sign := _sign_of_two_sides(table, own)):
+        raise DataError(
+            f"{sign}, so the ends seem to be two id spaces, in which one id names two nodes; "
+            f"pass {option('bipartite', True)}, or {option('bipartite', False)} if it names one"
+        )
+    if table.layout.header is None and table.width > 2 and table.dicts is None:
+        _check_uneven_rows(table)
+    if not table.layout.named_ends and table.width > 3 and own.left == own.rows >= FEWEST_ROWS:
+        _check_neighbour_columns(table)
+    weigh_ends(table, own)
 
 
-def _check_comments(document: "EdgeList") -> None:
-    cells, layout = document.cells, document.layout
-    data_start = cells.row_start(min(layout.first, len(cells) - 1))
+def _check_comments(table: ParsedEdgeList) -> None:
+    cells, layout = table.cells, table.layout
+    data_start = cells.row_start(layout.first)
     widths = set(np.flatnonzero(np.bincount(cells.widths[layout.first :])).tolist())
-    for start in cells.comment_starts.tolist():
+    for start in cells.comment_starts[cells.comment_starts >= layout.header_stop].tolist():
         line = cells.line(start)
-        if start < data_start and re.match(rb"%+\s*bip\b", line):
-            raise DataError(
-                f"line {document.text.line_at(start)}: `% bip` declares two id spaces, in which one number "
-                "names two nodes; give each side ids of its own"
-            )
-        if document.comments_settled or start < layout.header_stop:
-            continue
-        own = Cells(line, document.delimiter, comments=False)
+        own = Cells(line, table.delimiter, comments=False)
         names = own.row(0) if len(own) else []
         if len(names) < 2 or own.widths[0] not in widths or not names[0].strip("#%"):
             continue
         # Before the data it is a comment, unless it links to a node of the graph.
-        if start > data_start or (line[1:2] != b" " and any(map(document.has_id, names[:2]))):
+        if start > data_start or (line[1:2] != b" " and any(map(table.has_id, names[:2]))):
             raise DataError(
-                f"line {document.text.line_at(start)}: cannot tell if this is a comment or an edge from "
-                f"{names[0]!r}; pass --comments or --no-comments"
+                f"line {table.text.line_at(start)}: cannot tell if this is a comment or an edge from "
+                f"{names[0]!r}; pass {option('comments', True)} or {option('comments', False)}"
             )
 
 
-def _check_targets(document: "EdgeList") -> None:
-    """Rows of different lengths are fine if the rest is numbers, but not if it is more targets."""
-    cells, first, last_end = document.cells, document.layout.first, max(document.layout.ends)
+def _sign_of_two_sides(table: ParsedEdgeList, own: Pair) -> str | None:
+    cells, layout = table.cells, table.layout
+    above = cells.comment_starts[cells.comment_starts < cells.row_start(layout.first)]
+    if any(re.match(rb"%+\s*bip\b", cells.line(start)) for start in above.tolist()):
+        return "the file declares `% bip`"
+    source, target = (table.names[end] for end in layout.ends)
+    if layout.header and two_sided(source, target):
+        return f"the columns are named {source!r} and {target!r}"
+    # Unrelated numberings meet in a row by chance, and the shorter lies within the longer.
+    fewer, more = sorted((own.left, own.right))
+    is_nested = own.shared == fewer and 1.2 * fewer < more < own.rows
+    by_chance = own.chance_loops / 3 <= own.loops <= min(3 * own.chance_loops, fewer - 1)
+    if is_nested and by_chance and own.loops > 1 and fewer >= FEWEST_ROWS and _each_counts_up(table):
+        return f"one column numbers {own.left:,} things and the other {own.right:,}, and some rows pair equal numbers"
+    return None
+
+
+def _each_counts_up(table: ParsedEdgeList) -> bool:
+    """Whether each end column holds every integer from 0 or 1 to its largest."""
+    texts = table.cells.short_texts(table.id_spans)
+    if texts is None or texts.itemsize > 18 or not np.strings.isdigit(texts).all():
+        return False
+    columns = (texts[np.bincount(nodes, minlength=len(texts)) > 0].astype(np.int64) for nodes in table.ends.T)
+    return all(values.min() <= 1 and np.ptp(values) + 1 == len(values) for values in columns)
+
+
+def _check_uneven_rows(table: ParsedEdgeList) -> None:
+    """Rows of different lengths are fine if some lack attributes, but not if the rest is more targets."""
+    cells, first, last_end = table.cells, table.layout.first, max(table.layout.ends)
     widths = cells.widths[first:]
-    if widths.min() == widths.max():
+    shortest = int(widths.min())
+    longer = first + np.flatnonzero(widths > shortest)[:SAMPLE_ROWS]
+    extras = [(row, text) for row in longer.tolist() for text in cells.row(row)[shortest:] if text]
+    if not extras:
         return
-    longer = first + np.flatnonzero(widths > widths.min())[:SAMPLE_ROWS]
-    extras = [(row, text) for row in longer.tolist() for text in cells.row(row)[widths.min() :] if text]
-    ids = set(document.labels(np.arange(document.num_nodes)))
+    ids, named = set(table.labels(np.arange(table.num_nodes))), table.layout.named_ends
     words = [(row, text) for row, text in extras if not is_number(text)]
     suspects = [row for row, text in words if text in ids]
-    if widths.min() == last_end + 1 and not suspects:
-        sources = document.ends[:, 0]
-        one_row_each = np.bincount(sources).max() == 1
-        if words and (last_end > 1 or (document.delimiter == " " and not document.layout.named_ends)):
-            suspects = [words[0][0]]
-        elif extras and not document.layout.named_ends and one_row_each:
-            listed = all(text in ids for _, text in extras) or len(np.unique(widths)) > 2
-            suspects = [extras[0][0]] * (listed and all(text.isdecimal() for _, text in extras))
-    for row in suspects[:1]:
+    could_be_cut_id = shortest == last_end + 1 and (last_end > 1 or (table.delimiter == " " and not named))
+    if words and not suspects and could_be_cut_id:
+        suspects = [words[0][0]]
+    elif not named and not suspects and all(text.isdecimal() for _, text in extras):
+        # Attributes make two or three lengths. Neighbours make more, or at least give each source one row.
+        lengths, one_row_each = len(np.unique(widths)), np.bincount(table.ends[:, 0]).max() == 1
+        if lengths > 3 or (one_row_each and (lengths > 2 or all(text in ids for _, text in extras))):
+            suspects = [extras[0][0]]
+    if suspects:
+        hint = "" if words else f", or pass {option('columns', (1, 2))} if the rest are attributes"
         raise DataError(
-            f"{document.line_of(row - first)}: this row seems to hold several targets, or an id with the "
-            "delimiter in it; write one edge a row, with quotes around such ids"
-            + (", or pass --columns 1,2 if the rest are attributes" if not words else "")
+            f"{table.line_of(suspects[0] - first)}: this row seems to hold several targets, as in an adjacency list, "
+            f"or an id with the delimiter in it; write one edge a row, with quotes around such ids{hint}"
         )
 
 
-def _check_matrix(document: "EdgeList") -> None:
-    rows, width = len(document.ends), document.width
-    if rows == 2 and width > 4 or rows in (width, width - 1) and rows > 2:
-        body = [document.cells.row(document.layout.first + row)[-rows:] for row in range(min(rows, 20))]
-        if all(is_number(text) for row in body for text in row):
-            whole = all(text.isdecimal() for text in document.cells.row(document.layout.first))
-            diagonal = {row[index] for index, row in enumerate(body) if index < len(row)}
-            if whole if rows == 2 else len(diagonal) == 1 and diagonal < {"0", "0.0", "0.000000000000000000e+00"}:
-                raise DataError(
-                    "this looks like a matrix, not one edge a row; save it as an edge list or .npz, "
-                    "or pass --columns 1,2"
-                )
-
-
-def _check_columns(document: "EdgeList") -> None:
-    in_first = np.zeros(document.num_nodes, bool)
-    in_first[document.ends[:, 0]] = True
-    if in_first[document.ends[:, 1]].any():
+def _check_neighbour_columns(table: ParsedEdgeList) -> None:
+    """Refuse an adjacency list whose rows are all as long, such as each point's nearest neighbours."""
+    first = table.layout.ends[0]
+    rows = [table.cells.row(row)[first:] for row in range(table.layout.first, len(table.cells))[:SAMPLE_ROWS]]
+    if any(len(set(row)) < max(len(row), 4) for row in rows):
         return
-    cells, rows = document.cells, slice(document.layout.first, document.layout.first + 100 * SAMPLE_ROWS)
-    columns = [
-        set(cells.texts(cells.column(index, rows))) - {""} for index in range(min(document.width, SAMPLE_COLUMNS))
-    ]
-    if document.layout.row_names:
-        columns[0].clear()
-    for index, name in enumerate(document.names[:SAMPLE_COLUMNS]):
-        if document.is_named(name, "weight", document.relation_name):
-            columns[index].clear()
-    shared = {pair: len(columns[pair[0]] & columns[pair[1]]) for pair in combinations(range(len(columns)), 2)}
-    left, right = max(shared, key=lambda pair: shared[pair])
-    if shared[left, right]:
-        own = ",".join(str(end + 1) for end in document.layout.ends)
+    rest = {text for row in rows for text in row[2:]}
+    if 2 * len(rest) > len(rows) and rest <= set(table.labels(np.arange(table.num_nodes))):
         raise DataError(
-            f"columns {own} share no id but columns {left + 1},{right + 1} do; say which hold the ends, "
-            f"with --columns {left + 1},{right + 1} or --columns {own}"
+            "every row seems to hold a node and several targets, as in an adjacency list; write one edge a row, "
+            f"or pass {option('columns', (first + 1, first + 2))} if the rest are attributes"
         )

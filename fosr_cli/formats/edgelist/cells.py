@@ -27,7 +27,7 @@ class Cells:
         self.row_stops = marks[1, :rows]  # Where one more cell would go.
         self.comment_starts = marks[2, :remarks]
         self.widths = np.diff(self._ptr)
-        self._has_quotes = b'"' in data
+        self.has_quotes = b'"' in data
 
     def __len__(self) -> int:
         return len(self.widths)
@@ -53,7 +53,7 @@ class Cells:
         return np.where(present, self._starts[cells], empty), np.where(present, self._stops[cells], empty)
 
     def unquoted(self, spans: Spans) -> Spans:
-        if not self._has_quotes:
+        if not self.has_quotes:
             return spans
         starts, stops = spans
         first, last = self.bytes.take(starts, mode="clip"), self.bytes.take(stops - 1, mode="clip")
@@ -62,7 +62,7 @@ class Cells:
 
     def texts(self, spans: Spans) -> list[str]:
         raw = [self.data[start:stop].decode() for start, stop in zip(spans[0].tolist(), spans[1].tolist())]
-        if not self._has_quotes:
+        if not self.has_quotes:
             return raw
         return [text[1:-1].replace('""', '"') if text[:1] == '"' == text[1:][-1:] else text for text in raw]
 
@@ -94,7 +94,7 @@ class Cells:
         starts, stops = self.unquoted((raw[0].ravel(), raw[1].ravel()))
         codes, firsts = intern(self.data, starts, stops)
         spans = raw[0].ravel()[firsts], raw[1].ravel()[firsts]
-        if self._has_quotes and b'""' in self.data:  # A quote can be spelled doubled or bare.
+        if self.has_quotes and b'""' in self.data:  # A quote can be spelled doubled or bare.
             seen: dict[str, int] = {}
             merged = np.array([seen.setdefault(text, len(seen)) for text in self.texts(spans)], np.int32)
             kept = np.unique(merged, return_index=True)[1]

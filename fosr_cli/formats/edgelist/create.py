@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.errors import DataError
+from fosr_cli.errors import DataError, option
 from fosr_cli.formats.conversion import Conversion
 from fosr_cli.formats.document import Document, spell
 from fosr_cli.formats.source import format_suffix
@@ -40,8 +40,29 @@ def check(document: Document) -> None:
 
 
 def create(conversion: Conversion, sink: Sink) -> None:
-    document = conversion.document
-    delimiter = SUFFIX_DELIMITERS.get(format_suffix(Path(sink.name)), " ")
+    document, suffix = conversion.document, format_suffix(Path(sink.name))
+    delimiter = SUFFIX_DELIMITERS.get(suffix, " ")
+    columns = _flat_columns(conversion)
+    conversion.leave("node attributes", document.node_names)
+    conversion.leave("graph attributes", document.graph_columns())
+    if isolated := int((np.bincount(conversion.ends.ravel(), minlength=document.num_nodes) == 0).sum()):
+        hint = f"; read it with {option('num_nodes', document.num_nodes)}" if document.indexed else ""
+        conversion.leave("isolated nodes", [f"{isolated:,}{hint}"])
+    ids = conversion.ids()
+    if delimiter != " " and not document.indexed and any(map(FORMULA.match, ids)):
+        conversion.notes.append("Some ids look like formulas. In a spreadsheet, import their columns as text.")
+    header = delimiter.join(quote(name, delimiter) for name in ("source", "target", *columns)) + "\n"
+    if delimiter == " " and conversion.adds_no_column and document.format:
+        header = ""
+        conversion.leave("the names of the columns", [] if list(columns) == ["weight"] else columns)
+    elif delimiter == " ":
+        header = f"# {header}"
+    spelled = np.array(ids if document.indexed else [quote(one, delimiter) for one in ids], object)
+    sink.write(_lines(header, spelled, conversion.ends, columns, delimiter))
+
+
+def _flat_columns(conversion: Conversion) -> dict[str, Array]:
+    """Return the edge columns with a vector's items side by side, under names that a header can hold."""
     columns: dict[str, Array] = {}
     for name, values in conversion.edge_columns("relation", "weight").items():
         flat = values.reshape(len(values), int(np.prod(values.shape[1:])))
@@ -49,29 +70,30 @@ def create(conversion: Conversion, sink: Sink) -> None:
             own = " ".join((name if values.ndim == 1 else f"{name}_{index}").split())
             own = f"edge_{own}" if plain(own) in ("source", "target") else own
             columns[unique(own, columns)] = flat[:, index]
-    conversion.leave("node attributes", document.node_names)
-    conversion.leave("graph attributes", document.graph_columns())
-    if isolated := int((np.bincount(conversion.ends.ravel(), minlength=document.num_nodes) == 0).sum()):
-        hint = f"; read it with --num-nodes {document.num_nodes}" * document.indexed
-        conversion.leave("isolated nodes", [f"{isolated:,}{hint}"])
-    ids = conversion.ids()
-    if delimiter != " " and not document.indexed and any(map(FORMULA.match, ids)):
-        conversion.notes.append("Some ids look like formulas. In a spreadsheet, import their columns as text.")
-    header = delimiter.join(quote(name, delimiter) for name in ("source", "target", *columns))
-    spelled = np.array(ids if document.indexed else [quote(one, delimiter) for one in ids], object)
-    sink.write(_lines("# " * (delimiter == " ") + header, spelled, conversion.ends, columns, delimiter))
+    return columns
 
 
 def _lines(header: str, ids: Array, ends: Array, columns: dict[str, Array], delimiter: str) -> Iterator[bytes]:
-    yield f"{header}\n".encode()
+    yield header.encode()
+    blanks = {name: _blank(values) if delimiter == " " else "" for name, values in columns.items()}
     for start in range(0, len(ends), BLOCK):
         block = slice(start, start + BLOCK)
-        cells = [*ids[ends[block].T].tolist(), *(_cells(values[block], delimiter) for values in columns.values())]
+        cells = ids[ends[block].T].tolist()
+        cells += [_cells(values[block], delimiter, blanks[name]) for name, values in columns.items()]
         yield "\n".join(map(delimiter.join, zip(*cells))).encode() + b"\n"
 
 
-def _cells(values: Array, delimiter: str) -> list[str | None]:
+def _cells(values: Array, delimiter: str, blank: str) -> list[str | None]:
     if values.dtype.kind in "biuf":
         return spell(values)
-    blank = "" if delimiter != " " else '""' if any(isinstance(value, str) for value in values) else "0"
     return [quote(text, delimiter) if text else blank for text in spell(values)]
+
+
+def _blank(values: Array) -> str:
+    """Return what stands for a gap between spaces. Among integers, a 0 would pass for a real kind of edge."""
+    if values.dtype != object:
+        return '""'
+    present = [value for value in values.tolist() if value is not None]
+    if any(isinstance(value, str) for value in present):
+        return '""'
+    return str(max(present) + 1) if set(map(type, present)) == {int} else "0"

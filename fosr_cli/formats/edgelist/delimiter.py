@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from fosr_cli.errors import DataError
 from fosr_cli.formats.edgelist.cells import Cells
+from fosr_cli.formats.edgelist.values import is_number
 from fosr_cli.formats.source import DELIMITERS
-from fosr_cli.tables.end_names import is_number, known_endpoints
+from fosr_cli.tables.end_names import known_endpoints
 
 SAMPLE_LINES = 60
 SAMPLE_BYTES = 65_536
@@ -39,39 +39,26 @@ def _plain_lines(text: bytes, comments: bool) -> Iterator[bytes]:
             yield line[:2000].decode(errors="ignore").encode()
 
 
-def _evidence(sample: bytes, last_comment: bytes, delimiter: str) -> tuple[int, bool, bool]:
+def _evidence(sample: bytes, last_comment: bytes, delimiter: str) -> tuple[int, bool, int]:
     """Score a reading: how many rows it splits, a known header, and whether its cells behave like ids."""
     cells, comment = (Cells(text, delimiter, comments=False) for text in (sample, last_comment))
     rows = [cells.row(index) for index in range(len(cells))]
     body = rows[len(rows) // 2 :] if len(rows) < 20 else rows[10:]  # Past any titles and header.
     split = [row for row in body if len(row) > 1]
     if not split:
-        return 0, False, False
+        return 0, False, 0
     headers = [*rows[:10], *(comment.row(index) for index in range(len(comment)))]
     header = any(len(row) <= len(split[-1]) + 1 and known_endpoints(row) for row in headers)
-    linked = bool({row[0] for row in rows if row} & {cell for row in rows for cell in row[1:3]})
-    numeric = all(is_number(row[0]) and is_number(row[1]) for row in split)
+    sources = {row[0] for row in rows if row}
+    # Sharing ids with the second column counts for more than with the third.
+    linked = max(3 - index if sources & {row[index] for row in rows if len(row) > index} else 0 for index in (1, 2))
+    numeric = all(is_number(cell) and "," not in cell for row in split for cell in row[:2])
     if delimiter == " ":  # Words recur in any text, so spaces count only if they cut every row alike.
         regular = len({len(row) for row in body}) == 1
         regular &= not any(row[0][-1:] in ",;|" or row[1] in ",;|" for row in split)
-        header, linked = header and regular, linked and regular
-    return round(4 * len(split) / len(body)), header, numeric or linked
+        header, linked = header and regular, linked if regular else 0
+    return round(4 * len(split) / len(body)), header, 2 if numeric else linked
 
 
 def delimiter_name(delimiter: str) -> str:
     return next((name for name, one in DELIMITERS.items() if one == delimiter), repr(delimiter))
-
-
-_OTHER_FORMATS = {
-    "Pajek": r"(?im)^\*(vertices|network)\b",
-    "GML": r"(?m)^\s*graph\s*\[",
-    "DOT": r"(?m)^\s*(strict\s+)?(di)?graph\b[^\n]*\{\s*$",
-    "JSON": r'\A(\{\s*"[^"\n]*"\s*:|\[\s*[\[{])',
-    "DIMACS": r"(?m)^p \w+ \d+ \d+\s*$",
-}
-
-
-def refuse_other_formats(head: str) -> None:
-    for name, pattern in _OTHER_FORMATS.items():
-        if re.search(pattern, head):
-            raise DataError(f"this looks like {name}, which fosr does not read; convert it to GraphML first")

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fosr_cli.core import limits
-from fosr_cli.errors import DataError, OptionError
+from fosr_cli.errors import DataError, OptionError, option
 from fosr_cli.formats.edgelist.cells import Cells
+from fosr_cli.formats.edgelist.values import is_number, whole_number
 from fosr_cli.formats.source import ReadOptions, Text
-from fosr_cli.tables.end_names import is_number, known_endpoints, plain
+from fosr_cli.tables.end_names import is_counter_name, known_endpoints, named_ends, plain
 
 MAX_TITLES = 20
+# This few rows make no habit that a first row could break.
+FEW_ROWS = 4
 
 
 @dataclass
@@ -24,6 +27,11 @@ class Layout:
     named_ends: bool = False  # Whether the header or the user said which columns hold the ends.
     row_names: bool = False  # R's habit: a first column that the header leaves out.
 
+    @property
+    def titles(self) -> int:
+        """How many rows above the data are no header."""
+        return self.first - (self.header is not None and not self.header_is_comment)
+
 
 class LayoutFinder:
     def __init__(self, text: Text, cells: Cells, delimiter: str, options: ReadOptions) -> None:
@@ -35,18 +43,19 @@ class LayoutFinder:
         if options.columns and all(name.isdecimal() for name in options.columns):
             self.chosen = int(options.columns[0]) - 1, int(options.columns[1]) - 1
             if min(self.chosen) < 0 or self.chosen[0] == self.chosen[1]:
-                raise OptionError("--columns takes two different positions, counted from 1")
+                raise OptionError(f"{option('columns')} takes two different positions, counted from 1")
             if max(self.chosen) >= self.width:
-                raise DataError(f"--columns names column {max(self.chosen) + 1}, and there are {self.width}")
+                raise DataError(f"{option('columns')} names column {max(self.chosen) + 1}, and there are {self.width}")
 
     def find(self) -> Layout:
         layout = None if self.options.header is False else self._known_header()
         if layout is None and self.options.columns and not self.chosen:
             names = " and ".join(map(repr, self.options.columns))
-            raise DataError(f"no header has the columns {names}; --columns also takes positions, such as 1,3")
+            raise DataError(f"no header has the columns {names}; {option('columns')} also takes positions, such as 1,3")
         layout = layout or self._unnamed()
         if layout.header is not None and not layout.header_is_comment:
             self._fit_rows(layout)
+            self._skip_index(layout)
         if self.chosen:
             layout.ends, layout.named_ends = self.chosen, True
         return layout
@@ -103,29 +112,83 @@ class LayoutFinder:
 
     def _unnamed(self) -> Layout:
         """Settle a file without known names."""
-        cells, ends, header = self.cells, self.chosen or (0, 1), self.options.header
+        ends, header = self.chosen or (0, 1), self.options.header
         lone = [sum(map(bool, names)) < 2 for names in self.top]
         if all(lone):
-            raise self.fail(0, "a row needs two ids; name the separator with --delimiter")
+            raise self.fail(0, f"a row needs two ids; name the separator with {option('delimiter')}")
         row = lone.index(False)
         if any(self._recurs(above, ends, row) for above in range(row)):
             row = 0  # No titles, but edges that lack an end.
-        words = next((i for i in range(row, len(self.top)) if any(map(is_number, self._ids(i, ends)))), row)
-        above_integers = header is not False and words > row and self._all_integers(ends, words)
-        if above_integers and not any(self._recurs(above, ends, above + 1) for above in range(row, words)):
-            is_title = len(self.top[words - 1]) > self.width_from(words)
-            return Layout(words) if is_title else self._headed(words - 1)
-        if header is not None:
-            return self._headed(row) if header else Layout(row)
-        if all(map(is_number, self._ids(row, ends))):
-            if self._counts_rows(row, ends):
-                raise self._ambiguous(row, "it looks like the counts of nodes and edges")
+        if header is False:
             return Layout(row)
-        if self._heads_numbers(row, ends) and not self._recurs(row, ends, row + 1):
+        if layout := self._above_integers(row, ends):
+            return layout
+        if header or self._names_columns(row, ends):
             return self._headed(row)
-        if row + 1 == len(cells) or self._recurs(row, ends, row + 1):
+        if all(map(is_number, self._ids(row, ends))):
+            if reason := self._doubt_of_numbers(row, ends):
+                raise self._ambiguous(row, reason)
+            return Layout(row)
+        if row + 1 == len(self.cells) or self._recurs(row, ends, row + 1):
             return Layout(row)
         raise self._ambiguous(row, "neither of its ids occurs again")
+
+    def _above_integers(self, row: int, ends: tuple[int, int]) -> Layout | None:
+        """Where all ids are integers from some row on, the rows above are of another kind, unless their words recur."""
+        are_integers = (
+            len(ids := self._ids(below, ends)) == 2 and None not in map(whole_number, ids)
+            for below in range(row, len(self.top))
+        )
+        first = next((below for below, found in enumerate(are_integers, row) if found), row)
+        if first == row or not self._all_integers(ends, first):
+            return None
+        last, width = self.top[first - 1], self.width_from(first)
+        fit_in = all(len(self.top[above]) <= width for above in range(row, first))
+        if fit_in and any(self._recurs(above, ends, above + 1, words_only=True) for above in range(row, first)):
+            return None
+        if len(last) > width:
+            return Layout(first)
+        if not any(map(is_number, self._ids(first - 1, ends))) or self._names_columns(first - 1, ends):
+            return self._headed(first - 1)
+        # Such as `Nodes 22`, which may also be an edge from the only node that has a name.
+        count = len(self.cells) - first
+        states_count = any({str(count), str(count // 2)} & set(self.top[above]) for above in range(row, first))
+        is_unlike = not fit_in or len(last) < self.cells.widths[first:].min()
+        if self.options.header or is_unlike or (states_count and count > FEW_ROWS):
+            return Layout(first)
+        raise self._ambiguous(row, "it has a word where the rows below have integers")
+
+    def _names_columns(self, row: int, ends: tuple[int, int]) -> bool:
+        """Whether a row without known names for the ends is a header all the same."""
+        names, below = self.top[row], self.top[row + 1 :]
+        if len(names) > 2 and not names[0] and below and all(cells[0] for cells in below):
+            return True  # The corner above an index or a matrix's labels.
+        if self._is_numbering(row):
+            return bool(below) and not any(is_number(cells[end]) for cells in below for end in ends if end < len(cells))
+        has_names = self._heads_numbers(row, ends) or named_ends(names) is not None
+        is_numeric = all(map(is_number, self._ids(row, ends)))
+        return has_names and not is_numeric and not self._recurs(row, ends, row + 1)
+
+    def _is_numbering(self, row: int) -> bool:
+        """Whether a row is 0, 1, 2 and so on, as pandas names columns that have no names."""
+        return self.top[row] == list(map(str, range(len(self.top[row]))))
+
+    def _doubt_of_numbers(self, row: int, ends: tuple[int, int]) -> str | None:
+        """Say why a first row of numbers may be no edge."""
+        if self._counts_rows(row, ends):
+            return "it looks like the counts of nodes and edges"
+        below = self.top[row + 1 :]
+        if len(below) <= FEW_ROWS:
+            return None
+        ids = [name for index in range(row + 1, len(self.top)) for name in self._ids(index, ends)]
+        if not any(map(is_number, ids)) and not self._recurs(row, ends, row + 1):
+            return "it has numbers where the rows below have words"
+        if self._is_numbering(row) and self.delimiter != " ":
+            others = zip(*(cells[2 : len(self.top[row])] for cells in below))
+            stands_apart = not self._recurs(row, ends, row + 1) and len(set(ids)) < len(ids)
+            if stands_apart or any(not any(map(str.isdecimal, column)) for column in others):
+                return "it numbers the columns and is unlike the rows below"
+        return None
 
     def width_from(self, row: int) -> int:
         return int(self.cells.widths[row:].max(initial=0))
@@ -156,30 +219,46 @@ class LayoutFinder:
         if self.chosen:
             layout.row_names = 0 not in self.chosen
         elif numbered and not quoted:
-            raise self.fail(layout.first, "the first column may hold row names; pass --columns 2,3 or --columns 1,2")
+            choices = f"{option('columns', (2, 3))} or {option('columns', (1, 2))}"
+            raise self.fail(layout.first, f"the first column may hold row names; pass {choices}")
         else:
             layout.row_names = quoted and all(map(str.isdecimal, names))
         if layout.row_names:
             layout.ends = layout.ends[0] + 1, layout.ends[1] + 1
 
+    def _skip_index(self, layout: Layout) -> None:
+        """Pass over the row numbers that pandas and R write first, under no name."""
+        assert layout.header is not None
+        index = 0
+        while index + 2 < len(layout.header) and is_counter_name(layout.header[index]):
+            if not all(row[index:] and row[index].isdecimal() for row in self.top[layout.first :]):
+                break
+            index += 1
+        if index and not layout.named_ends and not layout.row_names:
+            layout.ends = index, index + 1
+
     def _ids(self, row: int, ends: tuple[int, int]) -> list[str]:
         return [self.top[row][end] for end in ends if end < len(self.top[row]) and self.top[row][end]]
 
-    def _recurs(self, row: int, ends: tuple[int, int], below: int) -> bool:
+    def _recurs(self, row: int, ends: tuple[int, int], below: int, words_only: bool = False) -> bool:
         columns = [self.cells.column(end, slice(below, None)) for end in ends]
-        return any(len(self.cells.find(name, column)) for name in self._ids(row, ends) for column in columns)
+        names = [name for name in self._ids(row, ends) if not (words_only and is_number(name))]
+        return any(len(self.cells.find(name, column)) for name in names for column in columns)
 
     def _refuse_repeat(self, row: int, ends: tuple[int, int]) -> None:
         """Refuse a header that stands again further down, as in files joined end to end."""
         found = [self.cells.find(self.top[row][end], self.cells.column(end, slice(row + 1, None))) for end in ends]
-        for again in np.intersect1d(found[0], found[1])[:1]:
+        again = np.intersect1d(found[0], found[1])
+        if len(again):
             raise self.fail(
-                row + 1 + again, "the header stands here again; delete it, or pass --no-header if it is an edge"
+                row + 1 + again[0],
+                f"the header stands here again; delete it, or pass {option('header', False)} if it is an edge",
             )
 
     def _all_integers(self, ends: tuple[int, int], below: int) -> bool:
+        """Whether the ids are all made as integers are, even if printed as floats."""
         columns = (self.cells.short_texts(self.cells.column(end, slice(below, None))) for end in ends)
-        return all(ids is not None and np.strings.isdigit(np.strings.lstrip(ids, b"-")).all() for ids in columns)
+        return all(ids is not None and not ids.tobytes().translate(None, b"\0+-.0123456789e") for ids in columns)
 
     def _heads_numbers(self, row: int, ends: tuple[int, int]) -> bool:
         """Whether a word in this row stands above a column of numbers."""
@@ -193,11 +272,22 @@ class LayoutFinder:
         )
 
     def _counts_rows(self, row: int, ends: tuple[int, int]) -> bool:
+        """Whether a row holds the number of nodes, and that of the edges below, listed one way or both."""
         cells, first, rest = self.cells, self.top[row], slice(row + 1, None)
-        if len(first) > 3 or first[-1] != str(len(cells) - row - 1) or len(cells) - row < 4:
+        count = len(cells) - row - 1
+        edges = {str(count), str(count // 2)} if count % 2 == 0 and count > 2 * FEW_ROWS else {str(count)}
+        if not 2 <= len(first) <= 3 or count < 3 or not all(map(str.isdecimal, first)):
+            return False
+        nodes, stated = (first[0], first[-1]) if first[-1] in edges or len(first) == 3 else (first[1], first[0])
+        if stated not in edges:
             return False
         ids = set(cells.texts(cells.number(*(cells.column(end, rest) for end in ends))[1]))
-        return first[0] == str(len(ids)) and (len(first) != len(self.top[row + 1]) or not ids >= set(first))
+        is_unlike = len(first) != len(self.top[row + 1]) or not ids >= set(first)
+        # Isolated nodes make the count larger than that of the ids. A tree's last node would pass for it, though.
+        is_bound = all(one.isdecimal() and (len(one), one) <= (len(nodes), nodes) for one in ids)
+        may_be_more = is_bound and count > FEW_ROWS and count + 1 != len(ids) and set(first) == {nodes, stated}
+        return is_unlike and (nodes == str(len(ids)) or may_be_more)
 
     def _ambiguous(self, row: int, reason: str) -> DataError:
-        return self.fail(row, f"cannot tell if this is a header or an edge, as {reason}; pass --header or --no-header")
+        choices = f"{option('header', True)} or {option('header', False)}"
+        return self.fail(row, f"cannot tell if this is a header or an edge, as {reason}; pass {choices}")

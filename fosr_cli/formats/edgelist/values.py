@@ -2,6 +2,7 @@
 
 import ast
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,9 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.formats.edgelist.cells import Cells, Spans
 from fosr_cli.tables.table import as_column
 
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+# How programs print a float that is whole. Without the exponent's sign, 2E10 is more likely a name.
+_PRINTED_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:[eE]\+[01]?[0-9])?")
 _SIMPLE_ITEM = re.compile(
     r"""\s*(?:'([^'\\]*)'|"([^"\\]*)"): *(-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+(?:e[-+]?[0-9]+)?)?) *[,}]"""
 )
@@ -23,6 +27,46 @@ _STYLES = {
     )
     for mark, other in (".,", ",.")
 }
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def whole_number(text: str) -> int | None:
+    """Return the integer that a text spells, as `100000`, `100000.0` or `1e+05`."""
+    if text.isascii() and text.isdecimal() and len(text) < 19:
+        return int(text)
+    value = Decimal(text) if _PRINTED_FLOAT.fullmatch(text) else None
+    return int(value) if value is not None and value == int(value) else None
+
+
+def unify_integers(cells: Cells, codes: Array, ids: Spans) -> tuple[Array, Spans]:
+    """Make one id of an integer's spellings, as R and pandas write where one column holds floats.
+
+    Ids such as 1.5 or 007 show that the spelling matters, and then every id stays as it is.
+    """
+    texts = cells.short_texts(ids) if b"." in cells.data or b"+" in cells.data else None
+    if texts is None:
+        return codes, ids
+    is_plain = np.strings.isdigit(np.strings.lstrip(texts, b"-"))
+    is_numeric = np.strings.isdigit(np.strings.lstrip(texts, b"-").astype("S1"))
+    respelled = np.flatnonzero(is_numeric & ~is_plain)
+    if not len(respelled) or (is_plain & np.strings.startswith(texts, b"0") & (texts != b"0")).any():
+        return codes, ids
+    canonical = texts.astype("S40")
+    for code, text in zip(respelled.tolist(), texts[respelled].tolist()):
+        value = whole_number(text.decode())
+        if value is None:
+            return codes, ids
+        canonical[code] = b"%d" % value
+    # Each id takes its plain spelling where the file has one, and the ids keep their order.
+    order = np.argsort(~is_plain, kind="stable")
+    _, first, group = np.unique(canonical[order], return_index=True, return_inverse=True)
+    chosen = np.empty(len(texts), np.int64)
+    chosen[order] = order[first][group]
+    kept, renumbered = np.unique(chosen, return_inverse=True)
+    return renumbered.astype(codes.dtype)[codes], (ids[0][kept], ids[1][kept])
 
 
 def typed_column(cells: Cells, spans: Spans, delimiter: str) -> tuple[Array, bool]:

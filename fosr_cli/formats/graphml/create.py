@@ -17,33 +17,41 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ESCAPES = {ord(one): f"&#{ord(one)};" for one in "\t\n\r"} | str.maketrans(
     {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 )
+_JAVA_FLOATS = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}
 
 
 def escape(text: str) -> str:
     return text if text.isalnum() else _NOT_IN_XML.sub("\ufffd", text).translate(_ESCAPES)
 
 
+def as_xml(text: str, kind: str) -> str:
+    """Respell a value of this `attr.type` from Python's way to one that Java's readers take too."""
+    if kind in ("float", "double"):
+        return _JAVA_FLOATS.get(text) or escape(text)
+    return escape(text.lower() if kind == "boolean" else text)
+
+
 def key_element(key: str, domain: str, name: str, values: Array, prefix: str = "") -> str:
-    return f'<{prefix}key id="{key}" for="{domain}" attr.name="{escape(name)}" attr.type="{_type(values)}"/>'
+    return f'<{prefix}key id="{key}" for="{domain}" attr.name="{escape(name)}" attr.type="{declared_type(values)}"/>'
 
 
-def _type(values: Array) -> str:
+def declared_type(values: Array) -> str:
     if values.ndim > 1:
         return "string"
     if values.dtype == object:
         present = [value for value in values.tolist() if value is not None]
         kinds = set(map(type, present))
         numeric = kinds == {bool} or (kinds and kinds <= {int, float})
-        return _type(np.array(present)) if numeric and np.array(present).dtype != object else "string"
+        return declared_type(np.array(present)) if numeric and np.array(present).dtype != object else "string"
     if values.dtype.kind in "iu" and values.max(initial=0) < 2**63:
         return "int" if values.min(initial=0) >= -(2**31) and values.max(initial=0) < 2**31 else "long"
     return {"b": "boolean", "f": "double"}.get(values.dtype.kind, "string")
 
 
 def check(document: Document) -> None:
-    if not document.indexed:
-        for name in filter(_NOT_IN_XML.search, document.labels(np.arange(document.num_nodes))):
-            raise DataError(f"XML cannot hold the control character in the id {name!r}; write an edge list or .npz")
+    ids = [] if document.indexed else document.labels(np.arange(document.num_nodes))
+    if name := next(filter(_NOT_IN_XML.search, ids), None):
+        raise DataError(f"XML cannot hold the control character in the id {name!r}; write an edge list or .npz")
 
 
 def create(conversion: Conversion, sink: Sink) -> None:
@@ -68,14 +76,12 @@ def _elements(conversion: Conversion, columns: dict[str, dict[str, Array]]) -> I
     keyed: dict[str, dict[str, tuple[Array, str]]] = {domain: {} for domain in columns}
     for domain, own in columns.items():
         for index, (name, values) in enumerate(own.items()):
-            keyed[domain][f"{domain[0]}{index}"] = values, _type(values)
+            keyed[domain][f"{domain[0]}{index}"] = values, declared_type(values)
             yield f"  {key_element(f'{domain[0]}{index}', domain, name, values)}\n"
     ids = np.array([escape(one) for one in conversion.ids()], object)
-    members = np.searchsorted(document.ptr, ends[:, 0], "right") - 1
-    order, edge_ptr = (
-        np.argsort(members, kind="stable"),
-        offsets(np.bincount(members, minlength=len(document.ptr) - 1)),
-    )
+    members = document.member_of(ends[:, 0])
+    order = np.argsort(members, kind="stable")
+    edge_ptr = offsets(np.bincount(members, minlength=len(document.ptr) - 1))
     direction = "directed" if document.lists_both_ways() else "undirected"
     for index, (first, last) in enumerate(zip(document.ptr, document.ptr[1:])):
         own_data = _data(keyed["graph"], np.array([index]))[0]
@@ -96,8 +102,8 @@ def _data(columns: dict[str, tuple[Array, str]], rows: Array) -> list[str]:
     """Return the <data> elements of each row."""
     parts = [[""] * len(rows)]
     for key, (values, kind) in columns.items():
-        render = {"string": escape, "boolean": str.lower}.get(kind, str)
-        parts.append(
-            ["" if text is None else f'<data key="{key}">{render(text)}</data>' for text in spell(values[rows])]
-        )
+        texts, is_ready = spell(values[rows]), values.dtype.kind in "iuf" and values.ndim == 1
+        if not (is_ready and np.isfinite(values[rows]).all()):
+            texts = [None if text is None else as_xml(text, kind) for text in texts]
+        parts.append(["" if text is None else f'<data key="{key}">{text}</data>' for text in texts])
     return list(map("".join, zip(*parts)))

@@ -60,6 +60,7 @@ class Scan:
         self.ends, self.edge_ids = array("i"), dict[int, str]()
         # For each edge, where its start tag begins and where expat reports its end.
         self.edge_starts, self.edge_stops = array("i"), array("i")
+        self.edge_graphs: dict[int, int] = {}  # For each edge that holds a graph, where that begins.
         self.values: dict[str, dict[str, Values]] = {kind: defaultdict(Values) for kind in ("node", "edge", "graph")}
         self.others: dict[str, int] = defaultdict(int)  # Counts of what is kept but not understood.
         self.parser = parser = expat.ParserCreate("utf-8", intern=None)
@@ -73,6 +74,7 @@ class Scan:
             raise DataError(f"line {error.lineno}: the XML is malformed or truncated ({reason})") from None
         finally:
             parser.StartElementHandler = parser.EndElementHandler = None
+            del self.parser  # It cannot be pickled.
 
     def _fail(self, message: str) -> DataError:
         return DataError(f"line {self.parser.CurrentLineNumber}: {message}")
@@ -161,7 +163,10 @@ class Scan:
             self.members.append(Member(attributes, offset, len(self.ids)))
             return "graph", len(self.members) - 1
         if tag == "graph" and kind in ("node", "edge", "graph", "nested"):
-            self.groups.extend([owner] * (kind == "node"))
+            if kind == "node":
+                self.groups.append(owner)
+            elif kind == "edge":
+                self.edge_graphs.setdefault(owner, offset)
             self.others["nesting"] += 1
             return "nested", None
         if tag in ("node", "edge") and kind in ("root", "node", "edge"):

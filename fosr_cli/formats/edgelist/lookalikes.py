@@ -1,0 +1,97 @@
+"""Tables that look like an edge list and hold a graph in another way. Each test sees only the rows at the top."""
+
+import numpy as np
+
+from fosr_cli.errors import DataError, option
+from fosr_cli.formats.edgelist.cells import Cells
+from fosr_cli.formats.edgelist.values import is_number
+
+SAMPLE_ROWS = 50
+SAMPLE_COLUMNS = 200
+
+
+def top_rows(cells: Cells, first: int = 0) -> list[list[str]]:
+    return [cells.row(row) for row in range(first, min(len(cells), first + SAMPLE_ROWS))]
+
+
+def refuse_brackets(cells: Cells) -> None:
+    """Refuse printed tuples and lists, whose brackets the delimiter would cut into the ids."""
+    rows = top_rows(cells)
+    cut = [cell for row in rows for cell in [next(filter(_is_cut, row[:2]), None)] if cell]
+    if 2 * len(cut) > len(rows):
+        raise DataError(
+            f"the rows are printed tuples or lists, so brackets would end up in ids such as {cut[0]!r}; write two "
+            f"bare or quoted ids a row, or if these are the ids pass {option('delimiter')}"
+        )
+
+
+def _is_cut(cell: str) -> bool:
+    return any(cell.startswith(left) and cell.count(left) > cell.count(right) for left, right in ("()", "[]", "{}"))
+
+
+def refuse_metis(cells: Cells) -> None:
+    """METIS has `nodes edges [format [weights]]` and then a row for each node, in which every edge stands twice."""
+    counts = cells.row(0)
+    if not 2 <= len(counts) <= 4 or not all(text.isdecimal() and len(text) < 12 for text in counts):
+        return
+    nodes, edges, code, node_weights = [*map(int, counts), 0, 0][:4]
+    sizes, has_node_weights, has_edge_weights = code // 100, code // 10 % 10, code % 10
+    expected = 2 * edges * (1 + has_edge_weights) + nodes * (sizes + has_node_weights * max(node_weights, 1))
+    # An isolated node's row is blank. Rows of two may as well be edges below their count, which the layout reports.
+    rows = len(cells) - 1
+    fits = rows == nodes or (rows < nodes and (cells.widths[1:] != 2).any())
+    if fits and rows > 2 and cells.widths[1:].sum() == expected:
+        raise DataError(
+            "this looks like a METIS file, with the counts and then each node's neighbours; write one edge a row"
+        )
+
+
+def refuse_matrix(cells: Cells, first: int) -> None:
+    """Refuse an adjacency, incidence or feature matrix, with or without labels, and a (2, E) array."""
+    count, top = len(cells) - first, top_rows(cells, first)
+    if len({len(row) for row in top}) > 1 or len(top[0]) < 3 or count < 2:
+        return
+    # The first column may hold labels, and so may the last.
+    if not all(is_number(text) for row in top for text in row[1 : max(2, len(row) - 1)][:SAMPLE_COLUMNS]):
+        return
+    is_edge_index = count == 2 and len(top[0]) > 4 and all(text.isdecimal() for text in top[0])
+    if is_edge_index or _is_adjacency(top, count) or _is_mostly_flags(top):
+        raise DataError(
+            "this looks like a matrix, not one edge a row; save it as an edge list or .npz, "
+            f"or pass {option('columns', (1, 2))}"
+        )
+
+
+def _values(rows: list[list[str]]) -> np.ndarray:
+    return np.array([[float(text.replace(",", ".")) if is_number(text) else np.nan for text in row] for row in rows])
+
+
+def _is_adjacency(top: list[list[str]], count: int) -> bool:
+    """Whether the table is square, but for labels above or to the left, and symmetric or with an empty diagonal."""
+    width = len(top[0])
+    for above, left in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        if count - above == width - left > 2:
+            corner = _values([row[left : left + len(top) - above] for row in top[above:]])
+            if not corner.diagonal().any() or np.array_equal(corner, corner.T):
+                return True
+    return False
+
+
+def _is_mostly_flags(top: list[list[str]]) -> bool:
+    """Whether the second column, like those after it, is all 0 and 1 or mostly 0, as no column of ids is."""
+    block = _values([row[1:SAMPLE_COLUMNS] for row in top])
+    if block.shape[1] < 3 or len(block) < 3:
+        return False
+    flags = (block == 0) | (block == 1) | np.isnan(block)
+    return bool(flags.all() or (block == 0).mean() > 0.5 and (block[:, 0] == 0).mean() > 0.3)
+
+
+def is_sif(cells: Cells) -> bool:
+    """Whether the rows are a node, one of a few types and more nodes. It only explains a refusal, so it is loose."""
+    rows = [row for row in top_rows(cells) if len(row) > 1]
+    if not rows or min(map(len, rows)) < 3:
+        return False
+    sources, types = {row[0] for row in rows}, {row[1] for row in rows}
+    targets = {cell for row in rows for cell in row[2:]}
+    are_types = 3 * len(types) <= len(rows) and not any(map(is_number, types)) and not types & (sources | targets)
+    return are_types and bool(sources & targets)
