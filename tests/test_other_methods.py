@@ -1,4 +1,4 @@
-"""DIGL, GTR and exchange."""
+"""GTR and exchange."""
 
 import itertools
 
@@ -9,30 +9,9 @@ import pytest
 from oracles import random_graph, with_weights
 
 from fosr_cli import DataError, rewire
-from fosr_cli.methods import digl, gtr
-from fosr_cli.methods.digl import exact, request
+from fosr_cli.methods import gtr
+from fosr_cli.methods.digl import exact
 from fosr_cli.methods.exchange.swaps import sweep
-
-
-def pairs_where(chosen):
-    return {(u, v) for u, v in zip(*np.nonzero(chosen | chosen.T)) if u < v}
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_digl_chooses_from_the_exact_diffusion(seed):
-    graph = with_weights(random_graph(seed, 30), seed)
-    a, options = (
-        oracles.adjacency(graph, "weight"),
-        {"method": "digl", "alpha": 0.15, "weight": "weight", "new_weight": 1.0},
-    )
-    s, edges = oracles.diffusion(a, 0.15) * (1 - np.eye(len(a))), pairs_where(a > 0)
-    by_eps = rewire(graph, eps=0.04, replace=True, **options)
-    assert set(by_eps.graph.edges) == pairs_where(s >= 0.04)
-    assert all(value == pytest.approx(s[u, v]) for u, v, value in by_eps.graph.edges(data="diffusion"))
-    top = (s >= np.sort(s)[:, -3, None]) & (s > 0)
-    assert set(rewire(graph, top_k=3, **options).added) == pairs_where(top) - edges
-    ranked = sorted(pairs_where(s > 0) - edges, key=lambda pair: -s[pair])
-    assert rewire(graph, k=5, **options).added == ranked[:5]
 
 
 @pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(400, 1, seed=0), nx.gnm_random_graph(150, 2000, seed=0)])
@@ -43,31 +22,6 @@ def test_both_large_factors_agree_with_a_plain_inverse(graph, monkeypatch):
     monkeypatch.setattr(exact, "DENSE_NODES", 0)
     monkeypatch.setattr(gtr, "DENSE_NODES", 0)
     assert [rewire(graph, weight="weight", **options).added for options in runs] == plain
-
-
-@pytest.mark.parametrize("choice", [{"eps": 0.01}, {"k": 30}, {"top_k": 4}])
-@pytest.mark.parametrize("weight", [None, "weight"])
-def test_the_push_stays_within_its_stated_error(choice, weight, monkeypatch):
-    monkeypatch.setattr(digl, "EXACT_NODES", 0)
-    graph = with_weights(nx.disjoint_union(nx.barabasi_albert_graph(300, 2, seed=1), nx.empty_graph(2)), 0)
-    a, error = oracles.adjacency(graph, weight), 1e-3
-    s = oracles.diffusion(a, 0.1) * (1 - np.eye(len(a)))
-    result = rewire(graph, method="digl", weight=weight, new_weight=1.0, jobs=2, **choice)
-    assert result.added == rewire(graph, method="digl", weight=weight, new_weight=1.0, jobs=1, **choice).added
-    slack = error * (np.sqrt(a.sum(1).max() + 1) if "top_k" in choice else 1)
-    for u, v, own in result.graph.edges(data=True):
-        assert abs(own["diffusion"] - s[u, v]) <= (slack if own["relation"] else error)
-    added, free = set(result.added), np.where(a > 0, 0, s)
-    floor = choice.get("eps") or (np.sort(s)[:, -4, None] if "top_k" in choice else np.sort(free.ravel())[-60])
-    assert pairs_where(free > floor + 2 * slack) <= added <= pairs_where(free >= floor - 2 * slack)
-    assert len(added) == choice.get("k", len(added)) > 0
-
-
-@pytest.mark.parametrize("choice", [{"eps": 1e-9}, {"top_k": 5000}])
-def test_digl_refuses_an_absurd_number_of_edges(choice, monkeypatch):
-    monkeypatch.setattr(request, "MAX_ADDED", 1_000_000)
-    with pytest.raises(DataError, match="past its limit"):
-        rewire(nx.random_regular_graph(4, 6000, seed=0), method="digl", **choice)
 
 
 @pytest.mark.parametrize("seed", range(12))

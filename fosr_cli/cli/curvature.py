@@ -85,10 +85,9 @@ def command(
             overview = Overview(found)
             if picture:
                 from fosr_cli.cli.plots.graphs import curvature_figure
-                from fosr_cli.measures.curvature import KINDS
 
                 graph = found[0].analysed if len(found) == 1 else None
-                picture(curvature_figure(options.title(documents), graph, overview.values, documents[0], KINDS[kind]))
+                picture(curvature_figure(options.title(documents), graph, overview.values, documents[0], overview.kind))
         with showing_progress(output == "-" and sys.stdout.isatty()):
             notes = [note for own, part in zip(outputs, found) for note in own.write(part.patch)]
         if stdout:

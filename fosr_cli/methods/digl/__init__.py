@@ -7,27 +7,27 @@ import numpy as np
 
 from fosr_cli.core.arrays import locate, pair_keys, run_starts, unpack
 from fosr_cli.core.graph import Column, Edit, Graph
-from fosr_cli.errors import OptionError
+from fosr_cli.errors import OptionError, option
 from fosr_cli.methods.base import Job, Method, Parameter, member_by_member
-from fosr_cli.methods.digl import exact, push
-from fosr_cli.methods.digl.request import Request, check_count
+from fosr_cli.methods.digl import approximate, exact
+from fosr_cli.methods.digl.request import Request, check_count, rounded
 
-EXACT_NODES = 5_000
+EXACT_NODES = 5_000  # The whole matrix then takes 200 MB.
 
 
 def run(job: Job, alpha: float, eps: float | None, top_k: int | None, replace: bool) -> Edit:
     graph, k = job.graph, job.k
     request = Request(alpha, eps, top_k and min(top_k, graph.num_nodes - 1), k)
     check_count(graph.num_nodes * (request.top_k or 0) // 2 - graph.num_edges)
-    on_edges, pairs, values = (exact if graph.num_nodes <= EXACT_NODES else push).diffuse(graph, request)
+    diffuse = exact.diffuse if graph.num_nodes <= EXACT_NODES else approximate.diffuse
+    on_edges, pairs, values = diffuse(graph, request)
     keys = pair_keys(pairs)
     order = np.lexsort((-values, keys))
     order = order[run_starts(keys[order])]
     keys, values = keys[order], values[order]
     edge = locate(pair_keys(graph.pairs), keys)
-    # Rounding lets the order of nodes, not of arithmetic, settle ties.
     new = np.flatnonzero(edge < 0)
-    new = new[np.argsort(-values[new].astype(np.float32), kind="stable")[:k]]
+    new = new[np.argsort(-rounded(values[new]), kind="stable")[:k]]
     check_count(len(new))
     dropped = np.full(graph.num_edges, replace)
     dropped[edge[edge >= 0]] = False
@@ -36,15 +36,20 @@ def run(job: Job, alpha: float, eps: float | None, top_k: int | None, replace: b
 
 def _check(parameters: Mapping[str, Any]) -> None:
     if parameters["replace"] and parameters["eps"] is None and parameters["top_k"] is None:
-        raise OptionError("--replace needs --eps or --top-k, since -k chooses none of the input's edges")
+        raise OptionError(
+            f"{option('replace', True)} needs {option('eps')} or {option('top_k')}, "
+            f"since {option('k')} chooses none of the input's edges"
+        )
 
 
 def _caveats(graph: Graph, parameters: Mapping[str, Any]) -> list[str]:
     if graph.member_nodes.max() <= EXACT_NODES:
         return []
     error = Request(parameters["alpha"], parameters["eps"], parameters["top_k"], 0).tolerance
-    ranking = ", and --top-k ranks within that times the root of the ends' degree ratio" * bool(parameters["top_k"])
-    return [f"Above {EXACT_NODES:,} nodes the diffusion is approximate: each value is within {error:.2g}{ranking}."]
+    note = f"Above {EXACT_NODES:,} nodes the diffusion is approximate: each value is within {error:.2g}"
+    if parameters["top_k"]:
+        note += f", and {option('top_k')} ranks within that times the root of the ends' degree ratio"
+    return [f"{note}."]
 
 
 METHOD = Method(

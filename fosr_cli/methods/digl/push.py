@@ -1,147 +1,154 @@
-"""The diffusion of a large graph by local pushes (Andersen, Chung and Lang, FOCS 2006).
+"""Rows of the diffusion by local pushes (Andersen, Chung and Lang, FOCS 2006).
 
 With d the degrees plus 1, pushing from u until every residual r_w is within t d_w / d_u puts S_uv
 within t sqrt(d_v / d_u). So each pair is read from its end of higher degree, where that is at most t.
 """
 
 import math
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from fosr_cli.core import progress
-from fosr_cli.core.arrays import Array, arc_keys
-from fosr_cli.core.compiled import kernel
-from fosr_cli.core.graph import Graph
-from fosr_cli.core.parallel import spread
-from fosr_cli.errors import DataError
-from fosr_cli.methods.digl.request import Request, check_count
-from fosr_cli.spectral.lanczos import kernel_arrays
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.compiled import inlined_kernel, kernel
 
-SAMPLE_NODES = 48
-STEPS_PER_BLOCK = 100_000_000
-MAX_STEPS = 5e11
+RESIDUAL, ESTIMATE = range(2)
+UNTOUCHED, TOUCHED, QUEUED = range(3)
 
 
-def diffuse(graph: Graph, request: Request) -> tuple[Array, Array, Array]:
-    """Return the values on the graph's edges, and pairs that include the chosen ones, with their values."""
-    n, degrees, by_count = graph.num_nodes, graph.degrees + 1, request.eps is None and not request.top_k
-    keep = request.k if by_count else request.top_k or n
-    floor = request.eps or 0.0
-    run = _push_from.sized(1e3 * n)
+class Diffusion(NamedTuple):
+    """The graph, and what is recorded of each row when it is pushed."""
 
-    def push(relaxation: float, sources: range) -> tuple[Array, Array, Array, int]:
-        return run(  # type: ignore[no-any-return]
-            *(*kernel_arrays(graph), degrees, np.array(sources), request.alpha, relaxation),
-            *(request.tolerance, floor, min(keep, n), by_count, bool(request.top_k)),
-        )
+    indptr: Array
+    indices: Array
+    weights: Array
+    degrees: Array
+    alpha: float
+    on_entries: Array  # S at each entry of `indices`.
+    errors: Array  # The least t that each row meets.
 
-    # The bound needs only that residuals end up small. Pushing too much halves the work on meshes, and on
-    # expanders multiplies it, so a sample decides.
-    sample = range(n // SAMPLE_NODES // 2, n, n // SAMPLE_NODES)
-    most = 2 / (1 + math.sqrt(1 - (0.9 * (1 - request.alpha)) ** 2))
-    tried = {relaxation: push(relaxation, sample) for relaxation in (most, (1 + most) / 2, 1.0)}
-    relaxation, (_, _, values, steps) = min(tried.items(), key=lambda item: item[1][3])
-    if request.eps is not None:
-        check_count(len(values) * n / len(sample) / 2)  # Halved, since a small sample can mislead.
-    if steps * n / len(sample) > MAX_STEPS:
-        raise DataError("this diffusion spreads too far for a graph of this size; raise --alpha or --eps")
-    size = max(1, min(n // 16, STEPS_PER_BLOCK * len(sample) // (steps + 1)))
-    blocks = [range(start, min(start + size, n)) for start in range(0, n, size)]
-    on_entries, found = [], [(np.empty((0, 2), np.int32), np.empty(0))]
-    with progress.task("Diffusing", n) as task:
-        for block, (own, pairs, values, _) in zip(blocks, spread(partial(push, relaxation), blocks, len(blocks))):
-            on_entries.append(own)
-            found.append((pairs, values))
-            if by_count:  # Later blocks need only beat the k-th best so far.
-                pairs, values = map(np.concatenate, zip(*found))
-                if len(values) >= request.k:
-                    floor = max(floor, np.partition(values, -request.k)[-request.k] * (1 - 1e-6)) if request.k else 1.0
-                found = [(pairs[values >= floor], values[values >= floor])]
-            check_count(sum(len(values) for _, values in found) / (1 + bool(request.top_k)) - graph.num_edges)
-            task.done = block.stop
-    entries = np.concatenate(on_entries)
-    backward = np.empty(graph.num_edges)
-    backward[np.argsort(arc_keys(graph.pairs[:, 1], graph.pairs[:, 0]))] = entries[~graph.forward]
-    from_first = degrees[graph.pairs[:, 0]] > degrees[graph.pairs[:, 1]]
-    pairs, values = map(np.concatenate, zip(*found))
-    return np.where(from_first, entries[graph.forward], backward), pairs, values
+
+class Choice(NamedTuple):
+    """Which of a row's values to list."""
+
+    floor: float
+    most: int
+    skip_edges: bool
+    whole_rows: bool  # Else only those of which this row's node is the end of higher degree.
+
+
+class Row(NamedTuple):
+    """The row being pushed, so that a later call can go on with it."""
+
+    state: Array  # Each node's residual and estimate.
+    status: Array
+    queue: Array  # A ring.
+    touched: Array
+    marks: Array  # The queue's head and tail, and how many nodes are touched. That is 0 between rows.
+
+    @classmethod
+    def empty(cls, n: int) -> "Row":
+        queue, touched = np.empty(n + 1, np.uint32), np.empty(n, np.uint32)
+        return cls(np.zeros((n, 2)), np.zeros(n, np.uint8), queue, touched, np.zeros(3, np.int64))
 
 
 @kernel
-def _push_from(
-    indptr: Array,
-    indices: Array,
-    weights: Array,
-    degrees: Array,
+def push_rows(
+    diffusion: Diffusion,
     sources: Array,
-    alpha: float,
+    tolerances: Array,
     relaxation: float,
-    tolerance: float,
-    floor: float,
-    keep: int,
-    skip_edges: bool,
-    whole_rows: bool,
-) -> tuple[Array, Array, Array, int]:
-    """Return the values on the sources' entries, each source's `keep` best pairs and values, and the work done."""
-    n, steps, count, filled = len(degrees), 0, 0, 0
-    state = np.zeros((n, 2))  # Each node's residual and estimate.
-    status = np.zeros(n, np.uint8)  # 1 once touched, 2 while queued.
-    queue, touched, row = np.empty(n + 1, np.int32), np.empty(n, np.int32), np.empty(n)
-    entries = 0
-    for source in sources:
-        entries += indptr[source + 1] - indptr[source]
-    on_entries, pairs, values = np.empty(entries), np.empty((1024, 2), np.int32), np.empty(1024)
-    for source in sources:
-        limit = tolerance / degrees[source]
-        queue[0] = touched[0] = source
-        state[source, 0], status[source] = 1.0, 2
-        head, tail, size = 0, 1, 1
-        while head != tail:
-            u, head = queue[head], head + 1 if head < n else 0
-            loop = (1 - alpha) / degrees[u]
-            moved = relaxation * state[u, 0] / (1 - loop)
-            state[u, 0] *= 1 - relaxation
-            state[u, 1] += moved
-            status[u] = 1
-            steps += indptr[u + 1] - indptr[u] + 1
-            for entry in range(indptr[u], indptr[u + 1] + 1):  # One extra turn for u itself.
-                v = u
-                if entry < indptr[u + 1]:
-                    v = indices[entry]
-                    state[v, 0] += moved * loop * (weights[entry] if len(weights) else 1.0)
-                if not status[v]:
-                    touched[size], status[v] = v, 1
-                    size += 1
-                if status[v] == 1 and abs(state[v, 0]) > limit * degrees[v]:
-                    queue[tail], status[v] = v, 2
-                    tail = tail + 1 if tail < n else 0
-        for at in range(size):
-            v = touched[at]
-            state[v, 1] = max(0.0, alpha * (state[v, 0] + state[v, 1]) * math.sqrt(degrees[source] / degrees[v]))
-        for entry in range(indptr[source], indptr[source + 1]):
-            on_entries[filled] = state[indices[entry], 1]
-            filled += 1
-            if skip_edges:
-                state[indices[entry], 1] = 0.0
-        wanted = 0
-        for at in range(size):
-            v = touched[at]
-            value, state[v, 0], state[v, 1], status[v] = state[v, 1], 0.0, 0.0, 0
+    choice: Choice,
+    row: Row,
+    pairs: Array,
+    values: Array,
+    most_steps: int,
+) -> tuple[int, int, int]:
+    """Push rows until the steps or the space for pairs run out. Return the rows finished, the pairs and the steps."""
+    done, count, steps = 0, 0, 0
+    while done < len(sources) and steps < most_steps and count + choice.most <= len(values):
+        source = sources[done]
+        if row.marks[2] == 0:
+            row.queue[0] = row.touched[0] = source
+            row.state[source, RESIDUAL], row.status[source] = 1.0, QUEUED
+            row.marks[0], row.marks[1], row.marks[2] = 0, 1, 1
+        steps += _push(diffusion, row, tolerances[done] / diffusion.degrees[source], relaxation, most_steps - steps)
+        if row.marks[0] == row.marks[1]:
+            _record(diffusion, row, source)
+            count = _list_largest(diffusion, row, source, choice, pairs, values, count)
+            done += 1
+    return done, count, steps
+
+
+@inlined_kernel
+def _push(diffusion: Diffusion, row: Row, limit: float, relaxation: float, most_steps: int) -> int:
+    """Push until no residual is above `limit` times its node's degree, or the steps run out. Return the steps."""
+    indptr, indices, weights, degrees, alpha, _, _ = diffusion
+    state, status, queue, touched, marks = row
+    head, tail, size, steps, last = marks[0], marks[1], marks[2], 0, len(queue) - 1
+    while head != tail and steps < most_steps:
+        u, head = queue[head], head + 1 if head < last else 0
+        loop = (1 - alpha) / degrees[u]
+        moved = relaxation * state[u, RESIDUAL] / (1 - loop)  # With all that would come back around the loop.
+        state[u, RESIDUAL] *= 1 - relaxation
+        state[u, ESTIMATE] += moved
+        status[u] = TOUCHED
+        steps += int(indptr[u + 1] - indptr[u]) + 1
+        for entry in range(indptr[u], indptr[u + 1] + 1):  # One extra turn for u itself.
+            v = u
+            if entry < indptr[u + 1]:
+                v = indices[entry]
+                state[v, RESIDUAL] += moved * loop * (weights[entry] if len(weights) else 1.0)
+            if status[v] == UNTOUCHED:
+                touched[size], status[v] = v, TOUCHED
+                size += 1
+            if status[v] == TOUCHED and abs(state[v, RESIDUAL]) > limit * degrees[v]:
+                queue[tail], status[v] = v, QUEUED
+                tail = tail + 1 if tail < last else 0
+    marks[0], marks[1], marks[2] = head, tail, size
+    return steps
+
+
+@inlined_kernel
+def _record(diffusion: Diffusion, row: Row, source: int) -> None:
+    """Turn a finished row's estimates into values of S, and note its error and its values on edges."""
+    indptr, indices, _, degrees, alpha, on_entries, errors = diffusion
+    state, error = row.state, 0.0
+    for v in row.touched[: row.marks[2]]:
+        ratio = degrees[source] / degrees[v]
+        error = max(error, abs(state[v, RESIDUAL]) * ratio)
+        state[v, ESTIMATE] = max(0.0, alpha * (state[v, RESIDUAL] + state[v, ESTIMATE]) * math.sqrt(ratio))
+    errors[source] = error
+    for entry in range(indptr[source], indptr[source + 1]):
+        on_entries[entry] = state[indices[entry], ESTIMATE]
+
+
+@inlined_kernel
+def _list_largest(
+    diffusion: Diffusion, row: Row, source: int, choice: Choice, pairs: Array, values: Array, count: int
+) -> int:
+    """List the chosen values of a finished row after the first `count`, clear the row, and return the new count."""
+    state, touched, degrees = row.state, row.touched, diffusion.degrees
+    if choice.skip_edges:
+        for v in diffusion.indices[diffusion.indptr[source] : diffusion.indptr[source + 1]]:
+            state[v, ESTIMATE] = 0.0
+    eligible, size = np.empty(row.marks[2]), 0
+    for at in range(row.marks[2]):
+        v, value = touched[at], state[touched[at], ESTIMATE]
+        state[v, RESIDUAL], state[v, ESTIMATE], row.status[v] = 0.0, 0.0, UNTOUCHED
+        if value >= choice.floor and value > 0 and v != source:
             lower = degrees[v] < degrees[source] or (degrees[v] == degrees[source] and v < source)
-            if v != source and (lower or whole_rows) and value >= floor and value > 0:
-                touched[wanted], row[wanted] = v, value
-                wanted += 1
-        if count + wanted > len(values):
-            pairs = np.concatenate((pairs, np.empty((count + wanted, 2), np.int32)))
-            values = np.concatenate((values, np.empty(count + wanted)))
-        least = np.sort(row[:wanted])[wanted - keep] if wanted > keep > 0 else 0.0
-        room = keep
-        for at in range(wanted):
-            room -= 1 if row[at] > least else 0
-        for at in range(wanted if keep else 0):
-            if row[at] > least or (row[at] == least and room > 0):
-                pairs[count, 0], pairs[count, 1], values[count] = source, touched[at], row[at]
-                count += 1
-                room -= 1 if row[at] == least else 0
-    return on_entries, pairs[:count], values[:count], steps
+            touched[size], eligible[size] = v, value
+            size += 1 if lower or choice.whole_rows else 0
+    row.marks[2] = 0
+    least, ties_left = 0.0, choice.most
+    if size > choice.most:
+        least = np.partition(eligible[:size], size - choice.most)[size - choice.most]
+    for at in range(size):
+        ties_left -= 1 if eligible[at] > least else 0
+    for at in range(size):
+        if eligible[at] > least or (eligible[at] == least and ties_left > 0):
+            pairs[count, 0], pairs[count, 1], values[count] = source, touched[at], eligible[at]
+            ties_left -= 1 if eligible[at] == least else 0
+            count += 1
+    return count
