@@ -142,3 +142,27 @@ def test_stale_files_in_the_target_folder_are_not_left_misaligned(fosr):
         in fosr("rewire", SAMPLES / "rings", "-o", "out/", status=1).messages
     )
     assert "cannot hold several graphs" in fosr("rewire", SAMPLES / "rings", "-o", "out.csv", status=1).messages
+
+
+@pytest.mark.parametrize("first", ["a/", "a.npz"])
+def test_without_edge_labels_the_relation_is_the_labels_too(fosr, first):
+    fosr("rewire", SAMPLES / "rings", "-k", 1, "-o", first)
+    fosr("rewire", first, "-k", 0, "-o", "b/")
+    fosr("rewire", "b", "-m", "laser", "--hops", 3, "--relation-value", 5, "-o", "b/")
+    table = read("b")
+    assert table.edge_column("labels").tolist() == table.edge_column("relations").tolist()
+    assert (set(table.edge_column("labels")), table.edge_features()) == ({0, 1, 5, 6}, None)
+
+
+def test_a_dataset_that_has_only_relations_gains_the_labels(fosr):
+    fosr("rewire", SAMPLES / "rings", "-k", 1, "-o", "a/")
+    Path("a/rings_edge_labels.txt").unlink()
+    fosr("rewire", "a", "-k", 1, "-o", "a/")
+    assert Path("a/rings_edge_labels.txt").read_text() == Path("a/rings_edge_relations.txt").read_text()
+    assert set(read("a").edge_column("labels")) == {0, 1, 2}
+
+
+def test_pytorch_geometric_sees_the_added_edges(fosr):
+    io = pytest.importorskip("torch_geometric.io")
+    fosr("rewire", SAMPLES / "rings", "-k", 2, "-o", "a/")
+    assert io.read_tu_data("a", "rings")[0].edge_attr[:, 1].sum() == 24 * 2 * 2

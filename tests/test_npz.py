@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 
 import networkx as nx
@@ -145,3 +146,64 @@ def test_a_header_that_lies_allocates_nothing(tmp_path):
         archive.writestr("edge_index.npy", header.getvalue())
     with pytest.raises(DataError, match="holds only 0 bytes"):
         read(tmp_path / "g.npz")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_repeated_entries_give_what_the_matrix_gives_in_memory(tmp_path, seed):
+    chance, path = np.random.default_rng(seed), tmp_path / "m.npz"
+    rows = np.sort(np.append(np.arange(8), chance.integers(8, size=12)))
+    values = chance.integers(1, 9, len(rows)).astype(float)
+    # A path with repeats, and two entries that cancel.
+    rows, columns, values = np.append(rows, [8, 8]), np.append(rows + 1, [0, 0]), np.append(values, [3, -3])
+    matrix = sparse.coo_array((values, (rows, columns)), shape=(9, 9))
+    if seed % 2:
+        matrix = sparse.csr_array((values, columns, np.searchsorted(rows, np.arange(10))), shape=(9, 9))
+    sparse.save_npz(path, matrix)
+    options = {"method": "sdrf", "remove_above": -1} if seed % 3 == 0 else {"weight": "weight"}
+    ours, theirs = rewire(path, 3, **options), rewire(matrix.copy(), 3, **options)
+    assert (ours.before.gap, ours.after.gap) == pytest.approx((theirs.before.gap, theirs.after.gap))
+    assert np.array_equal(ours.edge_index, theirs.edge_index) and np.array_equal(ours.edge_type, theirs.edge_type)
+    ours.save(path)
+    assert np.array_equal(sparse.load_npz(path).toarray(), theirs.graph.toarray())
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_a_new_edge_takes_the_place_of_a_stored_zero(tmp_path, layout):
+    matrix = sparse.coo_array(([2, 2, 2, 2, 0], ([0, 1, 1, 2, 0], [1, 0, 2, 1, 2])), shape=(3, 3)).asformat(layout)
+    sparse.save_npz(path := tmp_path / "m.npz", matrix)
+    rewire(path, 1).save(path)
+    entries = sparse.load_npz(path).tocoo()
+    assert entries.data.tolist() == [2] * 6
+    assert np.load(path)["edge_type"].tolist() == (abs(entries.row - entries.col) == 2).tolist()
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"edge_index": [[0, 1, 2], [1, 2, 99_000_000]]},
+        {"edge_index": EDGES, "num_nodes": 99_000_000},
+        {"edge_index": EDGES, "ptr": [0, 4, 99_000_000]},
+        {"row": EDGES[0], "col": EDGES[1], "data": [1, 1, 1], "shape": [99_000_000] * 2, "format": "coo"},
+    ],
+)
+def test_a_few_bytes_cannot_ask_for_gigabytes(saved, arrays):
+    path = saved(**arrays)
+    tracemalloc.start()
+    with pytest.raises(DataError, match="limit of 5,000,000 isolated nodes"):
+        read(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6
+
+
+def test_batch_makes_a_dataset_and_what_counts_its_edges_stays_true(saved):
+    edges, batch = [[0, 1, 3, 4], [1, 2, 4, 5]], [0, 0, 0, 1, 1, 1]
+    path = saved(edge_index=edges, batch=batch, edge_batch=[0, 0, 1, 1], num_edges=[2, 2], y=[5, 40])
+    rewire(path, 1).save(path)
+    out = np.load(path)
+    assert out["edge_index"].tolist() == [[0, 1, 0, 3, 4, 3], [1, 2, 2, 4, 5, 5]]
+    assert [out[name].tolist() for name in ("batch", "edge_batch", "num_edges")] == [batch, batch, [3, 3]]
+    assert read(path).targets().tolist() == [5, 40]
+    for wrong, message in ([0, 1, 0, 1, 1, 1], "rising order"), ([0, 0, 0, 9, 9, 9], "graph 1 has no nodes"):
+        with pytest.raises(DataError, match=message):
+            read(saved(edge_index=edges, batch=wrong))
