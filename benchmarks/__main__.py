@@ -18,6 +18,7 @@ SECTIONS = {
     "files": "commands",
     "startup": "commands",
     "molecules": "commands",
+    "ogb": "folders",
     "doors": "coverage",
     "unfamiliar": "coverage",
     "training": "training",

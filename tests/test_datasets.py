@@ -39,7 +39,7 @@ def test_a_tu_folder_is_the_input_plus_the_new_lines(fosr, toy):
         assert Path(f"out/TOY_{part}.txt").read_bytes().decode() == expected
     assert Path("out/TOY_edge_relations.txt").read_text() == "0\n" * 10 + "1\n" * 4
     assert Path("out/README.txt").read_text() == "about"
-    for line in ("Disconnected before 1 graph", "Disconnected after 0 graphs", "Too full for k edges 1 graph"):
+    for line in ("Disconnected before 1 graph", "Disconnected after 0 graphs", "Short of k edges 1 graph"):
         assert line in summary
     fosr("rewire", "out", "-k", 1, "-o", "out")
     assert read("out").edge_column("relations").tolist() == [0] * 10 + [1] * 4 + [2] * 2

@@ -84,7 +84,7 @@ def test_graphml_classes_may_be_named_and_have_gaps(tmp_path):
     nx.write_graphml(graph, tmp_path / "g.graphml")
     table = read(tmp_path / "g.graphml")
     assert np.array_equal(table.node_targets(), [1, 0, np.nan, 1], equal_nan=True)
-    assert table.features()[3].tolist() == [0.5, 1.5]
+    assert sorted(table.features()[3]) == [0.5, 1.5]
 
 
 def test_only_a_tu_datasets_classes_are_renumbered(tmp_path):

@@ -114,6 +114,12 @@ def test_a_stale_cache_goes_and_nothing_else_does(fosr, target):
     assert Path(target, "processed/notes.txt").exists()
 
 
+def test_other_files_are_copied_from_any_depth(fosr):
+    make("above/in", TOY | {"mapping/a/b/c/mol": "CCO\n"})
+    fosr("rewire", "above", "-o", "out/")
+    assert (text_of("out", "mapping/a/b/c/mol"), text_of("out", "split/scaffold/test")) == ("CCO\n", "1\n")
+
+
 def test_stale_files_in_the_target_are_not_left_misaligned(fosr):
     assert "would no longer fit" in fosr("rewire", MOLECULES, "-o", make("out", TOY), status=1).messages
 

@@ -8,7 +8,6 @@ import pytest
 
 from fosr_cli import DataError, FosrError, OptionError, read, rewire, rewire_many
 from fosr_cli.core.graph import Edit
-from fosr_cli.tables.adapters import adapt
 from fosr_cli.tables.patching import ValueOptions, choose_values, make_patch
 from fosr_cli.tables.table import Table
 
@@ -47,9 +46,9 @@ class Plain(Table):
         return function(new)
 
 
-def patch_of(table, added=((0, 3),), relations=None, **options):
+def patch_of(table, added=((0, 3),), kinds=None, **options):
     values = choose_values([table], ValueOptions(**options))[0]
-    return make_patch(table, Edit(np.array(added), relations=relations), values)
+    return make_patch(table, Edit(np.array(added), relations=kinds), values)
 
 
 def test_only_integers_that_are_kinds_get_a_number_of_their_own(saved):
@@ -75,6 +74,10 @@ def test_only_integers_that_are_kinds_get_a_number_of_their_own(saved):
 def test_a_full_type_widens(saved, kind, name):
     top = int(np.iinfo(kind).max)
     assert rewired(saved(**{name: np.array([0, top, 1], kind)}))[name].tolist() == [0, top, 1, top + 1]
+
+
+def test_labels_that_were_saved_as_floats_are_kinds_too(saved):
+    assert rewired(saved(edge_labels=[0.0, 2.0, 1.0]))["edge_labels"].tolist() == [0, 2, 1, 3]
 
 
 def test_the_widest_type_asks_for_a_fill(saved):
@@ -214,6 +217,11 @@ def test_no_relation_writes_none(saved, tmp_path, target, to):
 def test_nodes_are_found_by_their_ids(tmp_path):
     Path(tmp_path, "g.txt").write_text("7 007\n007 x\n-1 x\n")
     assert read(tmp_path / "g.txt").nodes_named(["x", 7, "007", "07", -1, 0]).tolist() == [2, 0, 1, -1, 3, -1]
-    assert adapt(PATH).nodes_named(np.array([3, 4, -2, 0])).tolist() == [3, -1, -1, 0]
-    assert adapt(PATH).nodes_named(["3", "03", 1]).tolist() == [3, -1, 1]
-    assert adapt(nx.Graph([((0, 1), "a"), ("1", 1)])).nodes_named([1, "1", (0, 1), "b"]).tolist() == [3, 2, 0, -1]
+    assert Plain().nodes_named(np.array([3, 4, -2, 0])).tolist() == [3, -1, -1, 0]
+    assert Plain().nodes_named(["3", "03", 1]).tolist() == [3, -1, 1]
+    assert rewire(nx.Graph([((0, 1), "a"), ("1", 1)]), 0).table.nodes_named([1, "1", (0, 1), "b"]).tolist() == [
+        3,
+        2,
+        0,
+        -1,
+    ]

@@ -183,6 +183,8 @@ def in_index_order(conversion: Conversion) -> tuple[Array | slice, Array | None]
     if document.indexed or document.counted:
         return slice(None), None
     ids = conversion.ids()
+    if all(one == str(index) for index, one in enumerate(ids)):
+        return slice(None), None
     if document.dataset or not all(map(_INDEX.fullmatch, ids)):
         return slice(None), np.array(ids, object)
     values = np.array(ids, np.int64)

@@ -9,6 +9,8 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError, OptionError, option
+from fosr_cli.tables.names import bare_name
+from fosr_cli.tables.relation import MAX_EXACT
 from fosr_cli.tables.table import Table
 
 _WORDS = {"true": 1, "false": 0}
@@ -23,7 +25,7 @@ class UnusedIntegers:
 
     def for_column(self, table: Table, name: str) -> Array | None:
         """Return None if the column does not hold integers."""
-        column = _integers(table.edge_column(name))
+        column = _integers(table, name)
         if column is None:
             return None
         key = name, column.shape[1:]
@@ -32,7 +34,7 @@ class UnusedIntegers:
         return self._found[key]
 
     def _find(self, asking: Table, name: str, shape: tuple[int, ...]) -> Array:
-        columns = (_integers(table.edge_column(name)) for table in self._tables if name in table.edge_names)
+        columns = (_integers(table, name) for table in self._tables if name in table.edge_names)
         alike = [column for column in columns if column is not None and column.shape[1:] == shape]
         rows = alike[0] if len(alike) == 1 else np.concatenate(alike)
         largest = np.asarray(rows.max(0)) if len(rows) else np.zeros(shape, rows.dtype)
@@ -41,8 +43,12 @@ class UnusedIntegers:
         return narrowed(largest.astype(np.int64) + 1, rows.dtype)
 
 
-def _integers(column: Array) -> Array | None:
+def _integers(table: Table, name: str) -> Array | None:
     """Return a column's integers without its gaps, or None if it holds anything else."""
+    column = table.edge_column(name)
+    if column.dtype.kind == "f" and bare_name(name) == "labels":  # Kinds, though some programs write them as 2.0.
+        is_whole = (np.abs(column) < MAX_EXACT).all() and (column % 1 == 0).all()
+        return column.astype(np.int64) if is_whole else None
     if column.dtype == object and column.ndim == 1:
         present = [value for value in column.tolist() if value is not None]
         column = np.array(present) if set(map(type, present)) == {int} else column

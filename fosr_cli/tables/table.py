@@ -174,8 +174,8 @@ class Table:
         columns = self._node_columns()
         if self.holds_arrays or "x" not in columns or "y" not in columns:
             return False
-        across = learning.numeric(columns["x"])
-        return across is not None and across.ndim == 1
+        across, up = columns["x"], columns["y"]
+        return across.ndim == 1 and across.dtype.kind in "if" and across.dtype == up.dtype
 
     def _node_columns(self) -> Columns:
         return Columns(self.node_names, self.node_column)

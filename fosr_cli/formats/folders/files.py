@@ -82,15 +82,19 @@ class _Cursor(io.RawIOBase):
         return size
 
 
-def list_files(source: Source, depth: int = 4) -> dict[PurePosixPath, str]:
-    """Return the path of each file that is not hidden, with its name in the folder or zip."""
+def list_files(source: Source, below: PurePosixPath | None = None) -> dict[PurePosixPath, str]:
+    """Return the path of each file that is not hidden, with its name in the folder or zip.
+
+    A folder is searched three levels deep, since it may be anything, but all the way `below` a dataset in it.
+    """
     if source.is_folder:
-        found = (path for level in range(depth) for path in sorted(source.path.glob("*/" * level + "*")))
+        found = [path for pattern in ("*", "*/*", "*/*/*") for path in sorted(source.path.glob(pattern))]
+        found += [] if below is None else sorted((source.path / below).rglob("*"))
         names = [path.relative_to(source.path).as_posix() for path in found if path.is_file()]
     else:
         names = [name for name in source.archive.namelist() if not name.endswith("/")] if source.archive else []
     paths = {PurePosixPath(name.replace("\\", "/")): name for name in names}
-    return {path: name for path, name in paths.items() if path.name and not path.name.startswith(".")}
+    return {path: name for path, name in paths.items() if path.name and "/." not in f"/{path}"}
 
 
 def nearest_top(paths: list[PurePosixPath]) -> list[PurePosixPath]:

@@ -10,6 +10,7 @@ from fosr_cli.formats.ogb import files
 from fosr_cli.formats.staging import Sink
 from fosr_cli.tables.learning import Columns, is_split, named_features, plain_name
 from fosr_cli.tables.patch import unique
+from fosr_cli.tables.table import Split
 
 # Without this file, OGB's loader offers to replace the folder with a download.
 RELEASE = "RELEASE_v1.txt"
@@ -74,7 +75,7 @@ def _split_files(conversion: Conversion, order: Array | slice) -> dict[str, Arra
         conversion.carry(SPLITS)
     if splits and not isinstance(order, slice):
         index_of = np.argsort(order)
-        splits = [split._make(index_of[part] for part in split) for split in splits]
+        splits = [Split(*(index_of[part] for part in split)) for split in splits]
     width = len(str(len(splits) - 1))
     names = ["given"] if len(splits) == 1 else [f"given_{index:0{width}}" for index in range(len(splits))]
     return {file: part for name, split in zip(names, splits) for file, part in zip(files.split_files(name), split)}

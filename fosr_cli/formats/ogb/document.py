@@ -51,16 +51,14 @@ class OgbDataset(FolderDataset):
         self.description = "OGB dataset" if self.dataset else "OGB graph"
 
     def _find_files(self, source: Source) -> None:
-        everything = list_files(source)
-        found = files.raw_folders(everything)
+        found = files.raw_folders(list_files(source))
         if len(found) != 1:
             raise DataError(f"expected one raw/edge.csv.gz, and found {', '.join(map(str, found)) or 'none'}")
         if found[0].name != "raw":
             raise DataError("these are the files in an OGB dataset's raw/; name the folder that holds raw/ and split/")
         root = found[0].parent
         self._title = root.name or PurePosixPath(os.path.basename(os.path.abspath(source.path))).stem
-        if root.name:  # Its splits lie deeper than has been looked.
-            everything = list_files(source, len(root.parts) + 4)
+        everything = list_files(source, below=root)
         within = {str(path.relative_to(root)): name for path, name in everything.items() if path.is_relative_to(root)}
         for name, variant in files.VARIANTS.items():
             if name in within:
@@ -85,7 +83,7 @@ class OgbDataset(FolderDataset):
         outside = (ends < 0) | (ends >= np.repeat(node_counts, edge_counts)[:, None])
         if outside.any():
             row = outside.argmax() // 2
-            graph = owner_of(self._edge_ptr, row)
+            graph = owner_of(self._edge_ptr, np.array(row))
             raise DataError(
                 f"{EDGES}: line {row + 1}: graph {graph} has {node_counts[graph]:,} nodes by {NODE_COUNTS}, "
                 f"numbered from 0, so it has no edge {ends[row, 0]} - {ends[row, 1]}"
