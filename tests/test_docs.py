@@ -2,18 +2,20 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import click
 import pytest
 from oracles import ROOT, SAMPLES
 
-from fosr_cli.cli.main import fosr
+from fosr_cli.cli.main import fosr as main_command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS_A_SHELL = set("|<>*$&;")
+HIDDEN_FROM_USERS = (DeprecationWarning, PendingDeprecationWarning, ResourceWarning, ImportWarning)
 
 
 def blocks(language):
@@ -27,7 +29,9 @@ def helps(command):
             yield from helps(command.get_command(None, name))
 
 
-LINES = sorted({line for text in (*blocks("sh"), *helps(fosr)) for line in re.findall(r"(?m)^ *(fosr .*)", text)})
+LINES = sorted(
+    {line for text in (*blocks("sh"), *helps(main_command)) for line in re.findall(r"(?m)^ *(fosr .*)", text)}
+)
 
 
 @pytest.fixture(autouse=True)
@@ -39,17 +43,22 @@ def in_a_checkout(tmp_path, monkeypatch):
 
 
 def shell(line):
-    if "evaluate" in line and not find_spec("torch_geometric"):
-        pytest.skip("needs the gnn extra")
     script = f'set -o pipefail; fosr() {{ "{sys.executable}" -m fosr_cli "$@"; }}; {line}'
     return subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=os.environ | {"COLUMNS": "80"})
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_a_command_line(line):
-    result = shell(line)
-    assert result.returncode == 0, result.stderr
-    assert "Warning" not in result.stderr
+def test_a_command_line(line, fosr, recwarn):
+    if "evaluate" in line:
+        pytest.importorskip("torch_geometric")
+        recwarn.clear()
+    if NEEDS_A_SHELL.isdisjoint(line):
+        fosr(*shlex.split(line, comments=True)[1:])
+        assert [str(one.message) for one in recwarn if not issubclass(one.category, HIDDEN_FROM_USERS)] == []
+    else:
+        result = shell(line)
+        assert result.returncode == 0, result.stderr
+        assert "Warning" not in result.stderr
 
 
 @pytest.mark.parametrize("block", blocks("python"), ids=lambda block: block.splitlines()[-1][:40])

@@ -82,8 +82,8 @@ def _measure(record: Record, rivals: list[Record], column: Column) -> str | Text
 
 
 def _figure(value: float, digits: int) -> str:
-    """Fractions keep their trailing zeros, so that a column lines up."""
-    return f"{value:#.{digits}g}" if 0 < value < 1 else figure(value, digits)
+    """Small figures keep their trailing zeros, so that a column lines up."""
+    return f"{value:#.{digits}g}" if isinstance(value, float) and 0 < value < 10 else figure(value, digits)
 
 
 def _time(record: Record) -> str:

@@ -37,7 +37,7 @@ class Lineup(NamedTuple):
     shared: Mapping[str, Any]
 
     @classmethod
-    def of(cls, methods: Sequence[str], budgets: Sequence[int | str], shared: Mapping[str, Any]) -> "Lineup":
+    def of(cls, methods: Sequence[str], budgets: Sequence[int | str | None], shared: Mapping[str, Any]) -> "Lineup":
         """With no methods it has them all, and with no budgets the default one."""
         contenders = [Contender.parse(spec) for spec in dict.fromkeys(methods or CONTENDERS) if spec != INPUT]
         for contender in contenders:

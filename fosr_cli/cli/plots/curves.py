@@ -42,9 +42,9 @@ def energy_figure(title: str, rows: Sequence[Mapping[str, Any]]) -> Figure:
     figure, (left, right) = new_figure(f"{title}: smoothing, layer by layer", panels=2)
     for row, colour, line in zip(rows, (GREY, RED, BLUE), ("-", "-", "--")):
         name = f"added edges × {row['added_weight']:g}" if row["graph"] == "reweighted" else row["graph"]
-        energies, style = row["dirichlet_energy"], {"color": colour, "linestyle": line, "linewidth": 2}
-        left.plot(energies, label=f"{name}: rate {row['smoothing_rate']:.3g}", **style)
-        right.plot([energy / (energies[0] or 1) for energy in energies], **style)
+        energies = row["dirichlet_energy"]
+        left.plot(energies, line, color=colour, linewidth=2, label=f"{name}: rate {row['smoothing_rate']:.3g}")
+        right.plot([energy / (energies[0] or 1) for energy in energies], line, color=colour, linewidth=2)
     left.set(xlabel="layers", ylabel="Dirichlet energy")
     right.set(xlabel="layers", ylabel="share of the energy left")
     _whole_ticks(left)

@@ -113,7 +113,8 @@ def _layout(graph: Graph) -> Array:
 def _draw_nodes(axes: Axes, graph: Graph, labels: Sequence[str], colours: str | Array = BLACK) -> Array:
     """Draw the nodes, and return where they are."""
     places = _layout(graph)
-    axes.scatter(*places.T, s=min(70, 4000 / graph.num_nodes), c=colours, edgecolors="white", linewidths=0.6, zorder=3)
+    area = min(70, 4000 / graph.num_nodes)
+    axes.scatter(places[:, 0], places[:, 1], s=area, c=colours, edgecolors="white", linewidths=0.6, zorder=3)
     halo = [withStroke(linewidth=2.5, foreground="white")]
     for label, place in zip(labels, places):
         axes.annotate(label, place, (4, 4), textcoords="offset points", size=7.5, path_effects=halo, parse_math=False)
