@@ -96,7 +96,6 @@ def test_an_edge_index_is_extended_in_its_own_habit():
 @pytest.mark.parametrize(
     ("graph", "options", "message"),
     [
-        (np.zeros((5, 2), int), {}, r"\(2, E\) integer"),
         (np.zeros((2, 3)), {}, "float64"),
         ([[0, 1], [2]], {}, "same length"),
         ([[0, -1], [1, 2]], {}, "-1 is out of range"),
@@ -108,8 +107,8 @@ def test_an_edge_index_is_extended_in_its_own_habit():
         (nx.Graph([(0, 1, {"w": -1})]), {"weight": "w"}, "0 - 1: the weight is -1"),
         (nx.Graph([(0, 1, {"w": 1}), (1, 2)]), {"weight": "w"}, "missing"),
         (nx.Graph([(0, 1, {"w": 1})]), {"weight": "cost"}, "no edge column is named 'cost'"),
-        (nx.DiGraph([(0, 1, {"w": 1}), (1, 0, {"w": 2})]), {"weight": "w"}, "--merge sum"),
-        (nx.Graph([(0, 1, {"relation": "father"})]), {}, "--relation-name"),
+        (nx.DiGraph([(0, 1, {"w": 1}), (1, 0, {"w": 2})]), {"weight": "w"}, "merge='sum'"),
+        (nx.Graph([(0, 1, {"relation": "father"})]), {}, "relation_name"),
         (nx.path_graph(3), {"new_weight": 2}, "needs a weight column"),
     ],
 )

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from fosr_cli.errors import OptionError
-from fosr_cli.tables.adapters import adapt, members_of
+from fosr_cli.tables.adapters import adapt, agree, members_of
 from fosr_cli.tables.table import Table
 
 
@@ -94,7 +94,7 @@ def as_tables(
 ) -> list[Table]:
     """Return a table for one input, or one for each in a list, a generator or a PyTorch Geometric dataset."""
     members, several = members_of(graphs)
-    return [
+    tables = [
         as_table(
             member,
             num_nodes,
@@ -105,3 +105,5 @@ def as_tables(
         )
         for index, member in enumerate(members)
     ]
+    agree(tables)
+    return tables

@@ -71,6 +71,7 @@ def rewire(
     """
     settings = Settings.of(method, {"k": k, **options})
     table = as_table(graph, num_nodes, columns=columns, bipartite=bipartite, edge_keys=edge_keys)
+    table.check_attributes(settings.value_options.named)
     return rewire_tables([table], settings)[0]
 
 
@@ -106,4 +107,6 @@ def rewire_many(
         as_table(graph, count, f"graph {index}", columns=columns, bipartite=bipartite, edge_keys=edge_keys)
         for index, (graph, count) in enumerate(zip(members, counts))
     ]
+    for table in tables:
+        table.check_attributes(settings.value_options.named)
     return rewire_tables(tables, settings) if tables else []

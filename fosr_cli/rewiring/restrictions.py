@@ -88,7 +88,7 @@ def _listing(allow: object, two_sided: bool) -> Table | None:
         allow = list(allow)  # type: ignore[call-overload]
     if 0 in getattr(allow, "shape", ()) or (isinstance(allow, (list, tuple)) and not allow):
         return None
-    return adapt(allow, None, option("allow"), None, None, None)
+    return adapt(allow, None, option("allow"), bipartite=two_sided)
 
 
 def _read_listing(path: str | PathLike[str], two_sided: bool) -> Table:

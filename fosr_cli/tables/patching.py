@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ class ValueOptions:
     no_relation: bool = False
     fill: Mapping[str, Any] = field(default_factory=dict)
     relations: int = 1  # How many kinds of added edge the method can make.
+
+    @cached_property
+    def named(self) -> list[str]:
+        """The edge columns that these options speak of."""
+        return [name for name in (self.weight, self.relation_name, *self.fill) if isinstance(name, str)]
 
 
 @dataclass(eq=False)

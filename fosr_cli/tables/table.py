@@ -113,6 +113,9 @@ class Table:
         """Say what an added edge gets in a column for which a patch has no value."""
         return "0" if self.holds_arrays and self.edge_column(name).dtype.kind in "biufc" else "empty"
 
+    def check_attributes(self, named: Sequence[str]) -> None:
+        """Raise if an attribute might be per-edge, unless it is among the columns that the options name."""
+
     def call_fill(self, function: Callable[..., Any], new: Array) -> Any:
         """With `takes_fill_functions`, return a user's values for the (rows, 2) new rows, as NumPy can take them."""
         raise NotImplementedError
