@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fosr_cli.api.experiments import generate as generate
     from fosr_cli.api.experiments import smoothing as smoothing
     from fosr_cli.api.inputs import read as read
+    from fosr_cli.api.measurements import measure as measure
     from fosr_cli.api.rewiring import Result as Result
     from fosr_cli.api.rewiring import rewire as rewire
     from fosr_cli.api.rewiring import rewire_many as rewire_many
@@ -26,6 +27,7 @@ _PUBLIC = {
     "diagnostics": ("Diagnosis", "diagnose", "spectral_gap"),
     "experiments": ("compare", "generate", "smoothing"),
     "inputs": ("read",),
+    "measurements": ("measure",),
     "rewiring": ("Result", "rewire", "rewire_many"),
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -1,12 +1,15 @@
 """`fosr gap`"""
 
-from collections.abc import Iterator
-from itertools import repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fosr_cli.cli import options
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fosr_cli.api.diagnostics import Diagnoses
 
 
 @click.command("gap")
@@ -29,7 +32,11 @@ def command(
 ) -> None:
     """Show the spectral gap, Cheeger bounds and bottleneck of each graph.
 
-    IN is an edge list, GraphML, .npz or Matrix Market file, a TU dataset, or - for standard input.
+    IN is a graph file, a dataset, or - for standard input.
+
+    The spectral gap is 0 for a disconnected graph and near 1 for a well-mixed one. The smaller it is, the more
+    a GNN must squeeze through a few edges. Conductance is the least share of a side's edge ends that cross a
+    cut, and edge expansion the least number of crossing edges per node.
 
     \b
     Examples:
@@ -37,12 +44,10 @@ def command(
       fosr gap sample_graphs/dumbbell.txt --cut sides.csv --plot cut.png
       fosr gap sample_graphs/rings --json
     """
-    from fosr_cli.api.diagnostics import diagnose_members
+    from fosr_cli.api.diagnostics import Diagnoses
     from fosr_cli.cli.records import csv_lines, json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.measures.diagnosis import member_gaps
-    from fosr_cli.tables.analysed import graph_of
 
     read = options.reader(flags)
     with Staging() as staging:
@@ -51,45 +56,37 @@ def command(
         picture = options.picture(staging, plot, paths)
         with showing_progress():
             documents = [read(path) for path in paths]
-            graph = graph_of(documents, weight, merge)
-            several = graph.num_members > 1
-            # A dataset's summary needs only the gaps, which cost far less than the cuts.
-            in_brief = several and any(document.dataset for document in documents)
-            found = diagnose_members(documents, graph, jobs) if as_json or cut or not in_brief else []
-            gaps = member_gaps(graph, jobs) if (in_brief and not as_json) or (several and plot) else None
+            found = Diagnoses(documents, weight, merge, jobs)
+            several = found.graph.num_members > 1
+            in_brief = several and any(document.dataset for document in documents) and not as_json
+            diagnoses = found.each if cut or not in_brief else []
+            gaps = found.gaps if in_brief else None
             if picture:
-                from fosr_cli.cli.plots.graphs import cut_figure, histogram_figure
-
-                title = options.title(documents)
-                picture(
-                    histogram_figure(title, gaps.of_whole, "spectral gap", "graphs")
-                    if gaps
-                    else cut_figure(title, graph, found[0], documents[0])
-                )
-        if cut_sink:
-            rows = (row[not several :] for row in _sides(documents, iter(found)))
-            cut_sink.write(csv_lines(("graph", "node", "side")[not several :], rows))
+                picture(_figure(options.title(documents), found))
+        if cut_sink and several:
+            cut_sink.write(csv_lines(("graph", "node", "side"), found.sides()))
+        elif cut_sink:
+            cut_sink.write(csv_lines(("node", "side"), (row[1:] for row in found.sides())))
         if stdout:
-            stdout.write(json_lines(diagnosis.to_dict() for diagnosis in found))
+            stdout.write(json_lines(diagnosis.to_dict() for diagnosis in diagnoses))
     if not as_json:
         from fosr_cli.cli import gap_summary
         from fosr_cli.cli.render import Page
 
         page = Page(stderr=cut == "-")
-        if in_brief and gaps:
-            gap_summary.show_dataset(page, documents, graph, gaps)
+        if gaps:
+            gap_summary.show_dataset(page, documents, found.graph, gaps)
         elif several:
-            gap_summary.show_several(page, found)
+            gap_summary.show_several(page, diagnoses)
         else:
-            gap_summary.show_one(page, documents[0], found[0])
+            gap_summary.show_one(page, documents[0], diagnoses[0])
         page.warn(gap_summary.unused_weights(documents, weight))
     warn(note for document in documents for note in document.notes)
 
 
-def _sides(documents: list[Any], diagnoses: Iterator[Any]) -> Iterator[tuple[str, str, int]]:
-    import numpy as np
+def _figure(title: str, found: "Diagnoses") -> "Figure":
+    from fosr_cli.cli.plots.graphs import cut_figure, histogram_figure
 
-    for document in documents:
-        for first, diagnosis in zip(document.ptr[:-1], diagnoses):
-            ids = document.labels(np.arange(first, first + diagnosis.nodes))
-            yield from zip(repeat(diagnosis.name), ids, diagnosis.side.astype(int).tolist())
+    if found.graph.num_members > 1:
+        return histogram_figure(title, found.gaps.of_whole, "spectral gap", "graphs")
+    return cut_figure(title, found.graph, found.each[0], found.tables[0])

@@ -4,10 +4,9 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
+from rich.text import Text
 
 from fosr_cli.cli.render import (
-    GAP_AND_CUT_MEANING,
-    GAP_MEANING,
     SPREAD,
     Page,
     count,
@@ -15,11 +14,10 @@ from fosr_cli.cli.render import (
     gap_figure,
     interval,
     spread,
-    strong,
-)
+    strong)
 from fosr_cli.core.graph import Graph
 from fosr_cli.formats.document import Document
-from fosr_cli.measures.diagnosis import Diagnosis, Gaps
+from fosr_cli.measures.diagnosis import Bounds, Diagnosis, Gaps
 from fosr_cli.tables.table import numbers
 
 
@@ -27,7 +25,7 @@ def show_one(page: Page, document: Document, whole: Diagnosis) -> None:
     page.introduce([document], 1)
     part = whole.largest_component
     shown = [whole, part] if part else [whole]
-    rows: list[list] = [
+    rows: list[list[str | Text]] = [
         ["Nodes", *(f"{one.nodes:,}" for one in shown)],
         ["Edges", *(f"{one.edges:,}" for one in shown)],
         ["Components", *(f"{one.components:,}" for one in shown)],
@@ -36,24 +34,25 @@ def show_one(page: Page, document: Document, whole: Diagnosis) -> None:
     page.table(("", "whole graph", "largest component") if part else ("", ""), rows)
     subject = part or whole
     if subject.nodes > 1:
-        exact = subject.conductance.exact is not None
-        page.table(
-            ("largest component" if part else "", "Cheeger bounds", "best cut found", *["exact"] * exact),
-            (
-                (name, interval(bounds), figure(bounds.best_cut), *[figure(bounds.exact or 0)] * exact)
-                for name, bounds in (("Conductance", subject.conductance), ("Edge expansion", subject.edge_expansion))
-            ),
-        )
+        header = ["largest component" if part else "", "Cheeger bounds", "best cut found"]
+        if subject.conductance.exact is not None:
+            header.append("exact")
+        page.table(header, (_cut_row("Conductance", subject.conductance), _cut_row("Edge expansion", subject.edge_expansion)))
         small = int(subject.side.sum())
         page.say(
             f"The bottleneck: {count(subject.cut_edges, 'edge')} between {count(small, 'node')} "
             f"and the other {subject.nodes - small:,}."
         )
-    page.say(
-        f"{GAP_MEANING} Conductance is the least share of a side's edge ends that cross a cut; edge expansion is "
-        "the least number of crossing edges per node.",
-        "dim",
-    )
+
+
+def _cut_row(name: str, bounds: Bounds) -> list[str]:
+    return [name, interval(bounds), *(figure(value) for value in (bounds.best_cut, bounds.exact) if value is not None)]
+
+
+def short_names(names: Sequence[str]) -> tuple[str, list[str]]:
+    """Return the folder that some files share, and their names within it."""
+    folder = os.path.dirname(os.path.commonprefix(names))
+    return folder, [name[len(folder) :].lstrip(os.sep) for name in names]
 
 
 def unused_weights(documents: Sequence[Document], weight: str | None) -> list[str]:
@@ -67,9 +66,9 @@ def unused_weights(documents: Sequence[Document], weight: str | None) -> list[st
 
 
 def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
-    folder = os.path.dirname(os.path.commonprefix([one.name for one in found]))
-    page.heading(count(len(found), "file"), f"in {folder}" * bool(folder))
-    named = [(one.name[len(folder) :].lstrip(os.sep), one) for one in found]
+    folder, names = short_names([one.name for one in found])
+    page.heading(count(len(found), "file"), f"in {folder}" if folder else "")
+    named = list(zip(names, found))
     page.table(
         ("graph", "nodes", "edges", "components", "gap"),
         (
@@ -84,16 +83,13 @@ def show_several(page: Page, found: Sequence[Diagnosis]) -> None:
             for name, one in named
         ),
     )
-    page.say(GAP_AND_CUT_MEANING, "dim")
 
 
 def show_dataset(page: Page, documents: Sequence[Document], graph: Graph, gaps: Gaps) -> None:
     page.introduce(documents, graph.num_members)
     split = gaps.components > 1
     rows = [("Nodes", graph.member_nodes), ("Edges", graph.member_edges), ("Spectral gap", gaps.of_whole)]
-    rows += [("  connected graphs", gaps.of_whole[~split]), ("  largest components", gaps.of_largest)] * bool(
-        split.any()
-    )
+    if split.any():
+        rows += [("  connected graphs", gaps.of_whole[~split]), ("  largest components", gaps.of_largest)]
     page.table(("", *SPREAD), ((name, *spread(values)) for name, values in rows))
     page.say(f"Disconnected, and so with a gap of 0: {count(split.sum(), 'graph')}. --json gives each graph's figures.")
-    page.say(GAP_MEANING, "dim")

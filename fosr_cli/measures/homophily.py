@@ -44,7 +44,7 @@ def _classes(table: Table, labels: str | None) -> Array:
 
 def _marks_gaps(targets: Array) -> bool:
     """Among classes counted from 0, as PyTorch has them, -1 stands for none. Beside 1 alone it is a class."""
-    return bool((targets == 0).any())
+    return bool((targets == 0).any() and (targets > 0).any())
 
 
 def _numbered(column: Array) -> Array:

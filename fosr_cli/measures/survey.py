@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,9 @@ class Measures:
     homophily: float | None = None
     estimated: list[str] = field(default_factory=list)
     largest_component: "Measures | None" = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"largest_component": self.largest_component and self.largest_component.to_dict()}
 
 
 def survey(graph: Graph, classes: Array, names: list[str], jobs: int | None) -> list[Measures]:
