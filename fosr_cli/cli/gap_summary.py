@@ -6,15 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from fosr_cli.cli.render import (
-    SPREAD,
-    Page,
-    count,
-    figure,
-    gap_figure,
-    interval,
-    spread,
-    strong)
+from fosr_cli.cli.render import SPREAD, Page, count, figure, gap_figure, interval, spread, strong
 from fosr_cli.core.graph import Graph
 from fosr_cli.formats.document import Document
 from fosr_cli.measures.diagnosis import Bounds, Diagnosis, Gaps
@@ -37,7 +29,9 @@ def show_one(page: Page, document: Document, whole: Diagnosis) -> None:
         header = ["largest component" if part else "", "Cheeger bounds", "best cut found"]
         if subject.conductance.exact is not None:
             header.append("exact")
-        page.table(header, (_cut_row("Conductance", subject.conductance), _cut_row("Edge expansion", subject.edge_expansion)))
+        page.table(
+            header, (_cut_row("Conductance", subject.conductance), _cut_row("Edge expansion", subject.edge_expansion))
+        )
         small = int(subject.side.sum())
         page.say(
             f"The bottleneck: {count(subject.cut_edges, 'edge')} between {count(small, 'node')} "

@@ -7,6 +7,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.errors import DataError, option
+from fosr_cli.tables.learning import as_targets
 from fosr_cli.tables.table import Table
 
 UNLABELLED = -1
@@ -32,31 +33,16 @@ def _classes(table: Table, labels: str | None) -> Array:
         if labels not in table.node_names:
             known = ", ".join(table.node_names) or "none"
             raise DataError(f"{table.name}: no node attribute is named {labels!r} ({option('labels')}); it has {known}")
-        return _numbered(table.node_column(labels))
-    targets = table.node_targets()
-    if targets is None or (targets.dtype.kind == "f" and (targets % 1 > 0).any()):  # Real values are no classes.
+        targets: Array | None = as_targets(table.node_column(labels))
+    else:
+        targets = table.node_targets()
+        if targets is not None and (targets.astype(float) % 1 > 0).any():  # Real values to predict are no classes.
+            targets = None
+    if targets is None:
         return np.full(table.num_nodes, UNLABELLED)
-    classes = _numbered(targets)
-    if targets.dtype.kind in "if":
-        classes[(targets.reshape(len(targets), -1) == -1).all(1) & _marks_gaps(targets)] = UNLABELLED
-    return classes
-
-
-def _marks_gaps(targets: Array) -> bool:
-    """Among classes counted from 0, as PyTorch has them, -1 stands for none. Beside 1 alone it is a class."""
-    return bool((targets == 0).any() and (targets > 0).any())
-
-
-def _numbered(column: Array) -> Array:
-    """Give equal rows one number, and rows with a gap none."""
-    rows = column.reshape(len(column), -1)
-    if rows.dtype.kind in "biuf":
-        return np.where(np.isnan(rows).any(1), UNLABELLED, np.unique(rows, axis=0, return_inverse=True)[1].ravel())
-    numbers: dict[str, int] = {}
-    return np.array(
-        [UNLABELLED if any(map(_is_gap, row)) else numbers.setdefault(repr(row), len(numbers)) for row in rows.tolist()]
-    )
-
-
-def _is_gap(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value) or (isinstance(value, float) and value != value)
+    rows = targets.reshape(len(targets), -1)
+    missing = np.isnan(rows).any(1)
+    # Beside classes that count from 0, -1 is the custom for no label. In -1 and 1, it is a class.
+    if (rows == 0).any() and (rows > 0).any() and np.nanmin(rows) == -1:
+        missing |= (rows == -1).all(1)
+    return np.where(missing, UNLABELLED, np.unique(rows, axis=0, return_inverse=True)[1].ravel())

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +10,13 @@ import numpy as np
 from fosr_cli.core.allowed import AllowedPairs
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.errors import DataError, FosrError, option
+from fosr_cli.errors import DataError, option
 from fosr_cli.rewiring.plan import plan_edit
 from fosr_cli.rewiring.restrictions import allowed_pairs
 from fosr_cli.rewiring.result import Result
 from fosr_cli.rewiring.run import Run
 from fosr_cli.rewiring.settings import Settings
-from fosr_cli.tables.analysed import graph_of, member_names
+from fosr_cli.tables.analysed import graph_of, naming_the_culprit
 from fosr_cli.tables.patching import NewValues, choose_values
 from fosr_cli.tables.table import Table
 
@@ -48,11 +47,8 @@ def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
     else:
         graph, units, values, allowed = prepare(tables, settings)
         started = time.perf_counter()
-        try:
+        with naming_the_culprit(tables):
             run = Run(settings, graph, units, plan_edit(graph, settings, allowed), time.perf_counter() - started)
-        except FosrError as error:
-            culprit = tables[0].name if error.member is None else next(islice(member_names(tables), error.member, None))
-            raise type(error)(f"{culprit}: {error}") from None
     results, start = [], 0
     for table, own in zip(tables, values):
         results.append(Result(table, run, range(start, start := start + len(table.ptr) - 1), own))

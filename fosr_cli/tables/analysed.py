@@ -1,12 +1,15 @@
 """From tables to the simple undirected graph that is analysed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 
 from fosr_cli.core import limits
 from fosr_cli.core.arrays import offsets
 from fosr_cli.core.graph import UNWEIGHTED, Graph
+from fosr_cli.errors import FosrError
 from fosr_cli.tables.table import Table
 from fosr_cli.tables.weights import weighted_pairs
 
@@ -27,3 +30,13 @@ def graph_of(tables: Sequence[Table], weight: str | None = None, merge: str | No
 
 def member_names(tables: Sequence[Table]) -> Iterator[str]:
     return (table.member_name(index) for table in tables for index in range(len(table.ptr) - 1))
+
+
+@contextmanager
+def naming_the_culprit(tables: Sequence[Table]) -> Iterator[None]:
+    """Begin the message of an error in work on the tables' graph with the name of the member at fault."""
+    try:
+        yield
+    except FosrError as error:
+        culprit = tables[0].name if error.member is None else next(islice(member_names(tables), error.member, None))
+        raise type(error)(f"{culprit}: {error}") from None
