@@ -4,7 +4,7 @@ Each table is a snapshot: results are worked out on first use, by when the calle
 """
 
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
