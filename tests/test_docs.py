@@ -37,8 +37,9 @@ LINES = sorted(
 @pytest.fixture(autouse=True)
 def in_a_checkout(tmp_path, monkeypatch):
     shutil.copytree(SAMPLES, tmp_path / "sample_graphs")
-    for name in ("in.graphml", "out.graphml"):
-        shutil.copy(SAMPLES / "karate.graphml", tmp_path / name)
+    for name in ("in", "out"):
+        shutil.copy(SAMPLES / "karate.graphml", tmp_path / f"{name}.graphml")
+        shutil.copy(SAMPLES / "tree.npz", tmp_path / f"{name}.npz")
     monkeypatch.chdir(tmp_path)
 
 

@@ -10,7 +10,7 @@ from fosr_cli.cli import options
 @click.command("measure")
 @options.inputs
 @options.as_json
-@click.option("--labels", metavar="NAME", help="The node attribute for homophily.  [default: the file's node labels]")
+@options.labels
 @options.weights
 @options.jobs
 @options.reading

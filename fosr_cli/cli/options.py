@@ -106,7 +106,7 @@ fill = click.option(
     help="What added edges hold in an edge column; repeatable.",
 )
 labels = click.option(
-    "--labels", metavar="NAME", help="The node attribute for homophily.  [default: found by its name]"
+    "--labels", metavar="NAME", help="The node attribute for homophily.  [default: the file's node labels]"
 )
 no_relation = switch("--no-relation", "Write the new edges in the file's own shape, with nothing to mark them.")
 allowed_pairs = together(
