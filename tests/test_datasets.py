@@ -166,3 +166,13 @@ def test_pytorch_geometric_sees_the_added_edges(fosr):
     io = pytest.importorskip("torch_geometric.io")
     fosr("rewire", SAMPLES / "rings", "-k", 2, "-o", "a/")
     assert io.read_tu_data("a", "rings")[0].edge_attr[:, 1].sum() == 24 * 2 * 2
+
+
+@pytest.mark.parametrize("saved", [lambda text: text.replace("\n", "\r"), lambda text: "\ufeff" + text + " \n\n"])
+def test_line_ends_and_byte_order_marks_change_nothing(fosr, saved):
+    for path in Path(shutil.copytree(SAMPLES / "rings", "in")).iterdir():
+        path.write_bytes(saved(path.read_text()).encode())
+    for source, target in (("in", "ours/"), (SAMPLES / "rings", "clean/")):
+        fosr("rewire", source, "-m", "proxy-delete", "-k", 1, "-o", target)
+    assert np.array_equal(read("ours").ends, read("clean").ends)
+    assert len(read("ours").ends) == len(read("in").ends) - 2 * 24

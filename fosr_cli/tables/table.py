@@ -104,7 +104,7 @@ class Table:
 
     def copies_of_relation(self, relation: str) -> Sequence[str]:
         """Name the columns that repeat the relation, and must go on doing so: a TU dataset's labels may."""
-        if not self.holds_arrays or relation not in self.edge_names:
+        if relation not in self.edge_names:
             return ()
         labels = (name for name in self.edge_names if bare_name(name) == "labels" and name != relation)
         return [name for name in labels if np.array_equal(self.edge_column(name), self.edge_column(relation))]

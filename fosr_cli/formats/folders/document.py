@@ -9,7 +9,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError, OptionError, option
 from fosr_cli.formats.document import Document
 from fosr_cli.formats.folders.files import File
-from fosr_cli.formats.folders.reading import blocks, count_rows, load_integers, load_numbers
+from fosr_cli.formats.folders.reading import blocks, load_integers, load_numbers
 from fosr_cli.formats.folders.writing import spliced, write_member
 from fosr_cli.formats.source import reading
 from fosr_cli.formats.staging import Sink
@@ -34,12 +34,10 @@ class FolderDataset(Document):
         return self.files[name]
 
     def load_pairs(self, name: str) -> Array:
-        if not any(block.strip() for block in blocks(name, self.file(name))):
-            return np.empty((0, 2), np.int32)
         pairs = load_integers(name, self.file(name), np.int32)
-        if pairs.shape[1] != 2:
+        if len(pairs) and pairs.shape[1] != 2:
             raise DataError(f"{name} must have two node numbers a line")
-        return pairs
+        return pairs.reshape(-1, 2)
 
     def load_column(self, name: str) -> Array:
         values = load_numbers(name, self.file(name))
@@ -54,8 +52,9 @@ class FolderDataset(Document):
         name = self.column_files[domain][column]
         if name not in self._loaded:
             with reading(self.name):
-                self.check_length(name, count_rows(name, self.files[name]), domain)
-                self._loaded[name] = self.load_column(name)
+                values = self.load_column(name)
+                self.check_length(name, len(values), domain)
+            self._loaded[name] = values
         return self._loaded[name]
 
     @property

@@ -1,8 +1,8 @@
 """Read a file with one row of comma-separated numbers a line. Blank lines do not count."""
 
-import io
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.errors import DataError
 from fosr_cli.formats.folders.files import File, unpacked
 
-# The text handled at once, which bounds the memory.
-BLOCK_BYTES = 1 << 21
+# The text handled at once, which bounds the memory and fits the processor's cache.
+BLOCK_BYTES = 1 << 18
 NEWLINE = ord("\n")
 
 
@@ -32,7 +32,7 @@ def blocks(name: str, file: File) -> Iterator[bytes]:
                 return
             size += len(block)
             limits.check_expansion(size, file.stored_bytes)
-            yield block
+            yield block if b"\n" in block else block.replace(b"\r", b"\n")  # Classic Mac OS ended lines so.
 
 
 def split_lines(block: bytes) -> tuple[Array, Array]:
@@ -49,34 +49,28 @@ def count_rows(name: str, file: File) -> int:
 
 def load_integers(name: str, file: File, kind: type) -> Array:
     """Return the rows as a matrix."""
-    try:
-        return _load(name, file, kind)
-    except ValueError as error:
-        raise _unreadable(name, error) from None
+    return _load(name, file, [(kind, None)])
 
 
 def load_numbers(name: str, file: File) -> Array:
     """Return the rows as a matrix of integers if they all are, else of floats, with NaN for an empty cell."""
-    for kind, convert in ((np.int64, None), (np.float64, None), (np.float64, _number_or_gap)):
-        try:
-            return _load(name, file, kind, convert)
-        except ValueError as error:
-            problem = _unreadable(name, error)
-    raise problem
+    return _load(name, file, [(np.int64, None), (np.float64, None), (np.float64, _number_or_gap)])
 
 
 def _number_or_gap(cell: str) -> float:
     return float(cell.strip(' \t"') or "nan")
 
 
-def _load(name: str, file: File, kind: type, convert: Callable[[str], float] | None = None) -> Array:
-    with unpacked(name, file) as stream, io.TextIOWrapper(stream, "utf-8-sig") as text, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # An empty file is no cause for one.
-        warnings.simplefilter("error", DeprecationWarning)  # NumPy before 2.3 would cut 0.5 to an integer.
-        lines = text if convert is None else filter(str.strip, text)
-        values: Array = np.loadtxt(lines, kind, comments=None, delimiter=",", converters=convert, ndmin=2)
-    return values
-
-
-def _unreadable(name: str, error: ValueError) -> DataError:
-    return DataError(f"{name}: {str(error).split(';')[0]}")
+def _load(name: str, file: File, attempts: list[tuple[type, Callable[[str], float] | None]]) -> Array:
+    """Read the file with the first type, and converter of cells, that takes all of it."""
+    for kind, convert in attempts:
+        lines = chain.from_iterable(block.decode("utf-8-sig").split("\n") for block in blocks(name, file))
+        try:
+            with warnings.catch_warnings(action="ignore"):  # An empty file is no cause for a warning.
+                warnings.simplefilter("error", DeprecationWarning)  # Older NumPy would cut 0.5 to an integer.
+                return np.loadtxt(filter(str.strip, lines), kind, None, ",", convert, ndmin=2)
+        except DataError:
+            raise
+        except ValueError as error:
+            problem = str(error).split(";")[0]
+    raise DataError(f"{name}: {problem}")

@@ -69,17 +69,15 @@ class OgbDataset(FolderDataset):
         self.elsewhere = [str(path) for path in everything if not path.is_relative_to(root)]
 
     def _read_counts(self, name: str) -> Array:
-        count_rows(name, self.file(name))  # This refuses a damaged file, and a decompression bomb.
         counts = load_integers(name, self.file(name), np.int32)
         if counts.shape[1] != 1 or (counts < 0).any():
             raise DataError(f"{name} must list one count a line")
         return counts[:, 0]
 
     def _read_ends(self, node_counts: Array, edge_counts: Array) -> Array:
-        listed = count_rows(EDGES, self.file(EDGES))
-        if listed != self._edge_ptr[-1]:
-            raise DataError(f"{EDGES} has {listed:,} lines, but {EDGE_COUNTS} adds up to {self._edge_ptr[-1]:,}")
         ends = self.load_pairs(EDGES)
+        if len(ends) != self._edge_ptr[-1]:
+            raise DataError(f"{EDGES} has {len(ends):,} lines, but {EDGE_COUNTS} adds up to {self._edge_ptr[-1]:,}")
         outside = (ends < 0) | (ends >= np.repeat(node_counts, edge_counts)[:, None])
         if outside.any():
             row = outside.argmax() // 2
@@ -126,7 +124,7 @@ class OgbDataset(FolderDataset):
             ]
 
     def _read_indices(self, name: str, count: int) -> Array:
-        if name not in self.files or not count_rows(name, self.files[name]):
+        if name not in self.files:
             return np.empty(0, np.int64)
         return checked_indices(name, self.load_column(name), count)
 
