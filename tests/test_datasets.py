@@ -173,6 +173,6 @@ def test_line_ends_and_byte_order_marks_change_nothing(fosr, saved):
     for path in Path(shutil.copytree(SAMPLES / "rings", "in")).iterdir():
         path.write_bytes(saved(path.read_text()).encode())
     for source, target in (("in", "ours/"), (SAMPLES / "rings", "clean/")):
-        fosr("rewire", source, "-m", "proxy-delete", "-k", 1, "-o", target)
+        fosr("rewire", source, "-m", "borf", "-k", 0, "--remove", 1, "-o", target)
     assert np.array_equal(read("ours").ends, read("clean").ends)
     assert len(read("ours").ends) == len(read("in").ends) - 2 * 24
