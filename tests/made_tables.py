@@ -33,6 +33,7 @@ def trees(seed):
     yield [((child - 1) // 3, child) for child in range(1, size)]
     yield [(node, node + 1) for node in range(size)]
     yield [(node, (node + 1) % size) for node in range(size)]
+    yield [(leaf, 0) for leaf in range(1, size)]
     yield [(0, leaf) for leaf in range(1, size)]
 
 

@@ -46,6 +46,7 @@ _TEXT = {
     "UCINET DL": r"(?i)\Adl[\s,]+n\s*=",
     "LEDA": r"(?m)^LEDA\.GRAPH",
     "Tulip": r'\A\(tlp "',
+    "TGF": r"\A(\d+ [^\W\d].*\n)+#\s*\n\d+ \d",
     "graph6": r"\A>>(graph|sparse|digraph)6<<",
 }
 # An output with such a suffix would be taken for what it is not.

@@ -30,13 +30,14 @@ _COUNTERS = re.compile("|unnamed[0-9]*|index|idx|level0|row|(?:edge|link|row)(?:
 _TIMES = re.compile("t|ts|time|timestamp|timestep|date|datetime|year|month|day|hour")
 _ATTRIBUTES = re.compile(
     "weights?|label|type|kind|class|category|relation|score|rating|count|value|length|distance|cost|capacity|"
-    "degree|age|size|colou?r|lat|latitude|lon|lng|longitude|port"
+    "degree|age|size|colou?r|lat|latitude|lon|lng|longitude|port|community|cluster|partition"
 )
 # The kinds of thing that two-sided tables link. The words of one item may name the same things.
 _KINDS = (
-    "user customer client buyer member person student author actor director employee patient player reviewer voter",
-    "item product movie film book song track album article paper publication document doc page post video game",
-    "course event group club company business venue project order basket session artist tag topic genre repo",
+    "u user customer client buyer member person student author actor director employee patient player reviewer",
+    "i item product movie film book song track album article paper publication document doc page post video game",
+    "course event group club company venue project order basket session artist tag topic genre repo",
+    "store shop supplier vendor seller merchant",
     "word term keyword skill",
     "drug compound",
     "gene protein",

@@ -13,6 +13,10 @@ from fosr_cli.formats.source import ReadOptions
 from fosr_cli.tables.end_names import two_sided
 
 SAMPLE_ROWS = 2_000
+# With more words than this, the ids are simply of mixed kinds.
+MAX_STRAYS = 2
+_GAPS = ("na", "n/a", "nan", "null", "none", "\\n")
+_SEPARATORS = re.compile(r"[ ,;|]+")
 
 
 def refuse_ambiguity(table: ParsedEdgeList, options: ReadOptions) -> None:
@@ -26,8 +30,10 @@ def refuse_ambiguity(table: ParsedEdgeList, options: ReadOptions) -> None:
         )
     if table.layout.header is None and table.width > 2 and table.dicts is None:
         _check_uneven_rows(table)
-    if not table.layout.named_ends and table.width > 3 and own.left == own.rows >= FEWEST_ROWS:
-        _check_neighbour_columns(table)
+    if options.columns is None:
+        _check_strays(table)
+        if own.left == own.rows >= FEWEST_ROWS:
+            _check_neighbour_lists(table)
     weigh_ends(table, own)
 
 
@@ -103,15 +109,33 @@ def _check_uneven_rows(table: ParsedEdgeList) -> None:
         )
 
 
-def _check_neighbour_columns(table: ParsedEdgeList) -> None:
-    """Refuse an adjacency list whose rows are all as long, such as each point's nearest neighbours."""
-    first = table.layout.ends[0]
-    rows = [table.cells.row(row)[first:] for row in range(table.layout.first, len(table.cells))[:SAMPLE_ROWS]]
-    if any(len(set(row)) < max(len(row), 4) for row in rows):
-        return
-    rest = {text for row in rows for text in row[2:]}
-    if 2 * len(rest) > len(rows) and rest <= set(table.labels(np.arange(table.num_nodes))):
+def _check_neighbour_lists(table: ParsedEdgeList) -> None:
+    """Each source has one row. Refuse it if that lists neighbours, in further cells or packed into one."""
+    source, target = table.layout.ends
+    rows = [table.cells.row(row) for row in range(table.layout.first, len(table.cells))[:SAMPLE_ROWS]]
+    further = [] if table.layout.named_ends else [row[source:] for row in rows]
+    packed = [_SEPARATORS.split(row[target]) for row in rows]
+    if any(len(row) > 3 for row in further) and all(len(set(row)) == len(row) for row in further):
+        listed = {text for row in further for text in row[2:]}
+    else:
+        listed = {text for row in packed if len(row) > 1 for text in row}
+    if 2 * len(listed) > len(rows) and listed <= set(table.labels(np.arange(table.num_nodes))):
         raise DataError(
-            "every row seems to hold a node and several targets, as in an adjacency list; write one edge a row, "
-            f"or pass {option('columns', (first + 1, first + 2))} if the rest are attributes"
+            "each row seems to hold a node and several targets, as in an adjacency list; write one edge a row, "
+            f"or pass {option('columns', (source + 1, target + 1))} if these are the ends"
         )
+
+
+def _check_strays(table: ParsedEdgeList) -> None:
+    """Refuse the odd word among numeric ids where it marks a gap, or stands in a last row such as `Total 78`."""
+    initials = table.cells.bytes[table.cells.unquoted(table.id_spans)[0]]
+    words = np.flatnonzero(initials > ord("9"))
+    if not 0 < len(words) <= MAX_STRAYS < table.num_nodes - FEWEST_ROWS:
+        return
+    for node, word in zip(words.tolist(), table.labels(words)):
+        row = int((table.ends == node).any(1).argmax())
+        if word.lower() in _GAPS or row == len(table.ends) - 1:
+            raise DataError(
+                f"{table.line_of(row)}: {word!r} stands among numeric ids, like a missing value or a footer; "
+                f"delete such rows, or if it is a node name the ends with {option('columns')}"
+            )

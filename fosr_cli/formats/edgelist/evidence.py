@@ -109,8 +109,8 @@ def _is_candidate(table: ParsedEdgeList, index: int) -> bool:
     """Whether a column could hold an end, to judge by its place, its name and its first values."""
     name, values = table.names[index], table.top_texts(index, SAMPLE_TEXTS)
     is_index = index < table.layout.ends[0]
-    is_time = _all(_DATE, values) or _all(_YEAR, values)
-    return not (is_index or is_time or is_attribute_name(name) or table.is_named(name, table.relation_name))
+    is_measure = _all(_DATE, values) or _all(_YEAR, values) or _has_fractions(values)
+    return not (is_index or is_measure or is_attribute_name(name) or table.is_named(name, table.relation_name))
 
 
 def _any_linked_pair(table: ParsedEdgeList) -> tuple[int, int] | None:
@@ -118,15 +118,19 @@ def _any_linked_pair(table: ParsedEdgeList) -> tuple[int, int] | None:
     indices = [index for index in range(min(table.width, SAMPLE_COLUMNS)) if _is_candidate(table, index)]
     texts = {index: table.top_texts(index, SAMPLE_ROWS) for index in {*indices, *table.layout.ends}}
     values = {index: set(own) - {""} for index, own in texts.items()}
-    few = min(FEW_VALUES, max(len(values[end]) for end in table.layout.ends) / 2)
+    few = np.clip(max(len(values[end]) for end in table.layout.ends) / 2, FEW_VALUES / 2, FEW_VALUES)
     shared = {}
     for left, right in combinations(indices, 2):
         common = values[left] & values[right]
         fewer, more = sorted((len(values[left]), len(values[right])))
-        # Two ratings, flags or types often agree in a row, and any small numbers fall among numeric ids.
-        are_scales = more <= few and any(map(str.__eq__, texts[left], texts[right]))
-        is_slight = fewer <= min(few, more / 2) or len(common) < min(more / 10, SAMPLE_ROWS / 100)
-        if common and not are_scales and not (is_slight and all(map(is_number, common))):
+        # Ratings, flags and types agree with each other in some rows, and small numbers with numeric ids too.
+        agree = any(map(str.__eq__, texts[left], texts[right]))
+        if all(map(is_number, common)):
+            is_scale = fewer <= few and (agree or 2 * fewer <= more)
+            by_chance = is_scale or len(common) < min(more / 10, SAMPLE_ROWS / 100)
+        else:
+            by_chance = more <= few and agree
+        if common and not by_chance:
             shared[left, right] = len(common)
     return max(shared, key=lambda pair: shared[pair], default=None)
 
@@ -152,7 +156,7 @@ def _better_pair(table: ParsedEdgeList, own: Pair) -> tuple[int, int] | None:
     if later.avoids_loops and (own.loops or later.overlap > own.overlap):
         return second, third
     # Not so a tree's parents and weights, nor its children and the numbers of its edges.
-    is_of_tree = (is_tree and later.loops > 0) or later.left == later.right == own.rows
+    is_of_tree = (is_tree and (later.loops > 0 or distinct < 1)) or later.left == later.right == own.rows
     if later.far_above(own) and distinct > 0.5 and not is_of_tree:
         return second, third
     # A key first counts the rows, or lists a tree's children. But parents and weights make loops, repeats and gaps.
@@ -168,11 +172,11 @@ def _better_pair(table: ParsedEdgeList, own: Pair) -> tuple[int, int] | None:
 
 
 def _is_surely_weights(table: ParsedEdgeList, index: int) -> bool:
-    """Whether a large file can be spared the numbering of this column: its first values are fractions or very few."""
+    """Whether a large file can be spared the numbering of this column: it starts with very few values."""
     if len(table.ends) <= SAMPLE_ROWS:
         return False
     values = set(table.top_texts(index, SAMPLE_TEXTS))
-    return len(values) <= FEW_VALUES < table.num_nodes / 10 or _has_fractions(list(values))
+    return len(values) <= FEW_VALUES < table.num_nodes / 10
 
 
 def _density(texts: Array | None, codes: Array) -> float:
@@ -205,7 +209,9 @@ def _no_ids(table: ParsedEdgeList, own: Pair) -> str | None:
         if _has_fractions(values):
             return f"column {end + 1} holds fractions, as in a table of nodes or a matrix"
     numeric = [all(map(is_number, values)) for values in texts]
-    if own.left == own.rows and (numeric[0] != numeric[1] or (table.width > 2 and table.counts_rows(first))):
+    # The leaves of a few stars count the rows too.
+    is_counter = table.width > 2 and own.right > FEW_VALUES and table.counts_rows(first)
+    if own.left == own.rows and own.right > 1 and (numeric[0] != numeric[1] or is_counter):
         return f"column {first + 1} only names the rows, as in a table of nodes, a matrix or a list with a counter"
     return None
 

@@ -129,18 +129,18 @@ class LayoutFinder:
             if reason := self._doubt_of_numbers(row, ends):
                 raise self._ambiguous(row, reason)
             return Layout(row)
-        if row + 1 == len(self.cells) or self._recurs(row, ends, row + 1):
+        kinds = {tuple(map(is_number, self._ids(below, ends))) for below in range(row, len(self.top))}
+        is_like_the_rest = kinds in ({(True, False)}, {(False, True)})  # A number and a word, as in every row.
+        if row + 1 == len(self.cells) or is_like_the_rest or self._recurs(row, ends, row + 1):
             return Layout(row)
         raise self._ambiguous(row, "neither of its ids occurs again")
 
     def _above_integers(self, row: int, ends: tuple[int, int]) -> Layout | None:
         """Where all ids are integers from some row on, the rows above are of another kind, unless their words recur."""
-        are_integers = (
-            len(ids := self._ids(below, ends)) == 2 and None not in map(whole_number, ids)
-            for below in range(row, len(self.top))
-        )
-        first = next((below for below, found in enumerate(are_integers, row) if found), row)
-        if first == row or not self._all_integers(ends, first):
+        first = len(self.top)
+        while first > row and self._has_integers(first - 1, ends):
+            first -= 1
+        if first in (row, len(self.top)) or not self._all_integers(ends, first):
             return None
         last, width = self.top[first - 1], self.width_from(first)
         fit_in = all(len(self.top[above]) <= width for above in range(row, first))
@@ -255,6 +255,10 @@ class LayoutFinder:
                 f"the header stands here again; delete it, or pass {option('header', False)} if it is an edge",
             )
 
+    def _has_integers(self, row: int, ends: tuple[int, int]) -> bool:
+        ids = self._ids(row, ends)
+        return len(ids) == 2 and None not in map(whole_number, ids)
+
     def _all_integers(self, ends: tuple[int, int], below: int) -> bool:
         """Whether the ids are all made as integers are, even if printed as floats."""
         columns = (self.cells.short_texts(self.cells.column(end, slice(below, None))) for end in ends)
@@ -268,7 +272,7 @@ class LayoutFinder:
             and name.lower() not in ("na", "nan", "null", "none", "inf")
             and all(index < len(cells) and is_number(cells[index]) for cells in below)
             for index, name in enumerate(self.top[row])
-            if index not in ends
+            if index not in ends or len(below) > FEW_ROWS
         )
 
     def _counts_rows(self, row: int, ends: tuple[int, int]) -> bool:
@@ -278,7 +282,8 @@ class LayoutFinder:
         edges = {str(count), str(count // 2)} if count % 2 == 0 and count > 2 * FEW_ROWS else {str(count)}
         if not 2 <= len(first) <= 3 or count < 3 or not all(map(str.isdecimal, first)):
             return False
-        nodes, stated = (first[0], first[-1]) if first[-1] in edges or len(first) == 3 else (first[1], first[0])
+        nodes, stated = first[::-1] if len(first) == 2 and first[1] not in edges else (first[0], first[1])
+        stated = first[-1] if first[-1] in edges else stated  # As in `rows columns entries`.
         if stated not in edges:
             return False
         ids = set(cells.texts(cells.number(*(cells.column(end, rest) for end in ends))[1]))

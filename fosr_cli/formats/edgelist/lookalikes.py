@@ -8,6 +8,7 @@ from fosr_cli.formats.edgelist.values import is_number
 
 SAMPLE_ROWS = 50
 SAMPLE_COLUMNS = 200
+FEW_COLUMNS = 8
 
 
 def top_rows(cells: Cells, first: int = 0) -> list[list[str]]:
@@ -26,7 +27,7 @@ def refuse_brackets(cells: Cells) -> None:
 
 
 def _is_cut(cell: str) -> bool:
-    return any(cell.startswith(left) and cell.count(left) > cell.count(right) for left, right in ("()", "[]", "{}"))
+    return any(cell.count(left) > cell.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def refuse_metis(cells: Cells) -> None:
@@ -82,6 +83,8 @@ def _is_mostly_flags(top: list[list[str]]) -> bool:
     block = _values([row[1:SAMPLE_COLUMNS] for row in top])
     if block.shape[1] < 3 or len(block) < 3:
         return False
+    if block.shape[1] <= FEW_COLUMNS and len(np.unique(block[:, 0])) == 1:
+        return False  # The hub of a star, and some flags.
     flags = (block == 0) | (block == 1) | np.isnan(block)
     return bool(flags.all() or (block == 0).mean() > 0.5 and (block[:, 0] == 0).mean() > 0.3)
 

@@ -165,7 +165,8 @@ class ParsedEdgeList(Document):
 
     def counts_rows(self, column: int) -> bool:
         texts = self.top_texts(column, COUNTER_ROWS)
-        return len(texts) > 2 and any(texts == list(map(str, range(base, base + len(texts)))) for base in (0, 1))
+        base = whole_number(texts[0]) if len(texts) > 2 else None
+        return base is not None and texts == list(map(str, range(base, base + len(texts))))
 
     def holds_row_ids(self, name: str) -> bool:
         """Whether a column names the rows, so that each new row needs a value of its own."""
