@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from fosr_cli.api.diagnostics import Diagnosis as Diagnosis
     from fosr_cli.api.diagnostics import diagnose as diagnose
     from fosr_cli.api.diagnostics import spectral_gap as spectral_gap
+    from fosr_cli.api.evaluation import Evaluation as Evaluation
+    from fosr_cli.api.evaluation import evaluate as evaluate
     from fosr_cli.api.experiments import compare as compare
     from fosr_cli.api.experiments import generate as generate
     from fosr_cli.api.experiments import smoothing as smoothing
@@ -26,6 +28,7 @@ _PUBLIC = {
     "curvatures": ("Curvature", "curvature"),
     "diagnostics": ("Diagnosis", "diagnose", "spectral_gap"),
     "experiments": ("compare", "generate", "smoothing"),
+    "evaluation": ("Evaluation", "evaluate"),
     "inputs": ("read",),
     "measurements": ("measure",),
     "rewiring": ("Result", "rewire", "rewire_many"),

@@ -156,6 +156,6 @@ def test_two_methods_may_share_a_flag(monkeypatch):
     ("arguments", "extra"), [(["gap", KARATE, "--plot", "p.png"], "plot"), (["evaluate", KARATE], "gnn")]
 )
 def test_a_missing_extra_names_the_install_command(fosr, monkeypatch, arguments, extra):
-    for module in ("options", "evaluate"):
-        monkeypatch.setattr(f"fosr_cli.cli.{module}.find_spec", lambda name: None)
+    for module in ("cli.options", "api.evaluation"):
+        monkeypatch.setattr(f"fosr_cli.{module}.find_spec", lambda name: None)
     assert f'pip install ".[{extra}]"' in fosr(*arguments, status=1).messages

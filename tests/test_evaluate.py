@@ -1,131 +1,266 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from labelled import Labelled, path, paths
 from oracles import SAMPLES
 from scipy import stats
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
 
-from fosr_cli import read  # noqa: E402
-from fosr_cli.core.graph import Graph  # noqa: E402
-from fosr_cli.experiments.gnn import evaluation, tasks  # noqa: E402
-from fosr_cli.experiments.gnn.batches import Batcher  # noqa: E402
-from fosr_cli.experiments.gnn.models import LAYERS  # noqa: E402
-from fosr_cli.experiments.gnn.training import Training, Trial, run_trial, split  # noqa: E402
-from fosr_cli.rewiring.plan import plan_edit  # noqa: E402
+from fosr_cli import DataError, FosrError, OptionError, evaluate  # noqa: E402
+from fosr_cli.experiments.gnn import evaluation  # noqa: E402
+from fosr_cli.experiments.gnn.journal import HEADER  # noqa: E402
+from fosr_cli.experiments.gnn.neighbors_match import NeighborsMatch  # noqa: E402
+from fosr_cli.experiments.gnn.tasks import task_of  # noqa: E402
+from fosr_cli.experiments.gnn.training import Training, Trial, run_trial  # noqa: E402
+from fosr_cli.experiments.gnn.wiring import Wiring  # noqa: E402
+from fosr_cli.rewiring.pipeline import rewire_tables  # noqa: E402
 from fosr_cli.rewiring.settings import Settings  # noqa: E402
 
 RINGS = SAMPLES / "rings"
+QUICK = {"trials": 1, "jobs": 1, "depth": 1, "width": 16, "learning_rate": 0.03, "dropout": 0, "epochs": 25}
+FIRST_KEYS = {"layer", "method", "k", "trials", "accuracy", "interval", "validation_accuracy", "gap"}
+FIRST_KEYS |= {"dirichlet_energy", "difference", "difference_interval", "within_noise", "recommended"}
 
 
-@pytest.mark.parametrize("name", LAYERS)
-def test_each_layer_equals_pytorch_geometrics_own_in_value_and_gradient(name):
-    task, members = tasks.from_document(read(RINGS)), np.array([17, 2, 9])
-    added = Graph.from_pairs(task.graph.ptr, plan_edit(task.graph, Settings.of("fosr", {"k": 3})).added)
-    batch = Batcher(task, LAYERS[name].matrices(task.graph.adjacency(), added.adjacency()), "cpu").take(members)
-    nodes = np.concatenate([np.arange(*task.graph.ptr[member : member + 2]) for member in members])
-    parts = [
-        torch.tensor(np.array(graph.adjacency()[nodes][:, nodes].nonzero())).long() for graph in (task.graph, added)
-    ]
-    edge_index, edge_type = (
-        torch.cat(parts, 1),
-        torch.cat([torch.full(part.shape[1:], kind) for kind, part in enumerate(parts)]),
-    )
-    torch.manual_seed(0)
-    layer, x = LAYERS[name](5, 4), torch.randn(len(nodes), 5, requires_grad=True)
-    if name == "r-gin":
-        expected = layer.own(x) + sum(conv(x, part) for conv, part in zip(layer.convs, parts))
-    else:
-        expected = layer.conv(x, edge_index, *[edge_type] * (name == "r-gcn"))
-    found = layer(x, batch.operators)
-    torch.testing.assert_close(found, expected)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(out.square().sum(), x)[0] for out in (found, expected)), atol=1e-4, rtol=1e-4
-    )
+@pytest.fixture
+def scripted(monkeypatch):
+    """Replace training by a list of scores, after which comes Ctrl-C. Returns the list of calls."""
 
+    def script(scores=None, validations=None):
+        calls = []
 
-def test_splits_are_seeded_and_disjoint():
-    parts = split(188, 5)
-    assert (list(map(len, parts)), sorted(np.concatenate(parts))) == ([150, 19, 19], list(range(188)))
-    assert np.array_equal(parts[2], split(188, 5)[2]) and not np.array_equal(parts[2], split(188, 6)[2])
+        def trial(task, wiring, layer, training, draw):
+            calls.append((wiring, draw))
+            if scores is None:
+                return Trial(draw.seed % 100 / 100, len(wiring.edit.added) / 1000, 0.1, 1)
+            if len(calls) > len(scores):
+                raise KeyboardInterrupt
+            return Trial(scores[len(calls) - 1], (validations or scores)[len(calls) - 1], 0.1, 1)
+
+        monkeypatch.setattr(evaluation, "run_trial", trial)
+        return calls
+
+    return script
 
 
 def test_rewiring_lets_a_shallow_network_solve_neighbors_match():
-    task, training = tasks.neighbors_match(0, size=5, samples=90), Training(2, 32, 150, learning_rate=0.01)
-    edits = (plan_edit(task.graph, Settings.of("fosr", {"k": k})) for k in (0, 8))
+    table = NeighborsMatch(0, size=5, samples=90)
+    task, training = task_of([table]), Training(depth=2, width=32, epochs=100, learning_rate=0.01, dropout=0)
+    task.read_last_node = True
+    wirings = Wiring(), Wiring(rewire_tables([table], Settings.of("fosr", {"k": 8}))[0].edit)
     without, rewired = (
-        np.mean([run_trial(task, edit, "r-gin", training, seed).accuracy for seed in range(3)]) for edit in edits
+        np.mean([run_trial(task, wiring, "r-gin", training, draw).score for draw in task.draws(3, 0)])
+        for wiring in wirings
     )
     assert without < 0.5 < rewired
 
 
-def test_rows_are_the_same_for_any_jobs(fosr):
-    arguments = [
-        "evaluate",
-        RINGS,
-        "--layer",
-        "gcn",
-        "--layer",
-        "r-gin",
-        "-m",
-        "fosr",
-        "-m",
-        "sdrf",
-        "-k",
-        3,
-        "--trials",
-        2,
-        "--epochs",
-        4,
-        "--json",
-    ]
-    records = fosr(*arguments, "-j", 1, "--plot", "p.png").records
-    assert [(record["method"], record["k"]) for record in records] == [("none", 0), ("fosr", 3), ("sdrf", 3)] * 2
+@pytest.mark.parametrize("layer", ["sage", "gat", "gcn"])
+def test_a_label_that_lies_with_the_neighbours_is_learned_only_with_the_edges(layer):
+    x = np.random.default_rng(0).normal(size=(600, 1))
+    table = Labelled([0, 600], np.arange(600), x=x, node_y=x.reshape(-1, 2)[:, ::-1].ravel() > 0)
+    none, no_edges = evaluate(table, method="no-edges", layer=layer, **QUICK)
+    assert none["roc_auc"] > 0.9 and no_edges["roc_auc"] < 0.7
+    assert (no_edges["removed"], no_edges["k"]) == (300, None)
+
+
+def test_what_lies_far_away_is_learned_only_with_a_virtual_node_or_a_fully_adjacent_layer():
+    bits = np.random.default_rng(0).integers(2, size=120)
+    x, y = np.zeros((120, 8, 1)), np.full((120, 8), np.nan)
+    x[:, 0, 0], y[:, -1] = 2 * bits - 1, bits
+    table = paths(120, 8, x=x.reshape(-1, 1), node_y=y.ravel())
+    rows = evaluate(table, method=["virtual-node", "fully-adjacent"], **QUICK | {"depth": 2})
+    assert [row["roc_auc"] for row in rows] == pytest.approx([0.5, 1, 1], abs=0.1)
+
+
+def test_only_gine_learns_a_quantity_from_integer_edge_features():
+    kinds = np.random.default_rng(0).integers(3, size=(150, 3))
+    table = paths(150, edge_x=kinds.reshape(-1, 1), y=1000.5 + 100 * (kinds == 1).sum(1))
+    gin, gine = evaluate(table, method="none", layer=["gin", "gine"], **QUICK)
+    assert gine["rmse"] < 30 and gin["rmse"] > 60 and "accuracy" not in gine
+
+
+def test_several_labels_with_gaps_are_learned_from_integer_features():
+    random = np.random.default_rng(0)
+    x = random.integers(6, size=(200, 4))
+    y = np.column_stack([(x == kind).any(1) for kind in (1, 4)]) + np.where(random.random((200, 2)) < 0.3, np.nan, 0)
+    (row,) = evaluate(paths(200, x=x.reshape(-1, 1), y=y), method="none", **QUICK)
+    assert row["average_precision"] > 0.95 and row["validation_average_precision"] > 0.95
+
+
+def test_the_labels_of_the_test_set_play_no_part_in_training():
+    random = np.random.default_rng(0)
+    x, y, splits = random.normal(size=(60, 3)), random.normal(size=60), [np.split(np.arange(60), 3)]
+    first, second = (
+        evaluate(path(60, x=x, node_y=labels, splits=splits), method="none", **QUICK)[0]
+        for labels in (y, y + 9 * (np.arange(60) >= 40))
+    )
+    assert first["validation_rmse"] == second["validation_rmse"] and second["rmse"] > first["rmse"] + 5
+
+
+def test_a_call_leaves_torchs_threads_and_random_numbers_alone():
+    threads, state = torch.get_num_threads(), torch.get_rng_state()
+    with torch.no_grad():
+        evaluate(RINGS, method="none", **QUICK | {"epochs": 1})
+    assert threads == torch.get_num_threads() and torch.equal(state, torch.get_rng_state())
+
+
+def test_the_command_prints_the_functions_records_for_any_jobs(fosr):
+    flags = ("--layer", "gcn", "--layer", "r-gin", "-k", 3, "--trials", 2, "--epochs", 3, "--json")
+    records = fosr("evaluate", RINGS, *flags, "-j", 2).records
+    assert records == evaluate(RINGS, 3, layer=["gcn", "r-gin"], trials=2, epochs=3, jobs=1)
+    assert [(record["method"], record["k"]) for record in records] == [("none", 0), ("fosr", 3), ("random", 3)] * 2
     assert records[1]["gap"] > records[0]["gap"] and all(0 < record["dirichlet_energy"] < 2 for record in records)
-    assert records == fosr(*arguments, "-j", 2).records
+    assert all(record.keys() >= FIRST_KEYS for record in records)
+
+
+def test_methods_take_options_shares_and_any_number_of_relations(scripted):
+    calls = scripted()
+    table = paths(20, 10, y=np.arange(20) % 2)
+    methods = ["fosr:max-hops=2", "laser:hops=3,share=1", "gtr:k=1"]
+    rows = evaluate(table, ["30%", 2, 0], methods, trials=1, jobs=1)
+    found = [(row["k"], row["added"]) for row in rows]
+    assert found == [(0, 0), (2, 40), ("30%", 60), (None, 300), (1, 20)]
+    assert set(np.diff(calls[2][0].edit.added).ravel()) == {2}
+    assert [links.listed.nnz for links in calls[3][0].relations(task_of([table]))] == [360, 320, 280]
+
+
+def test_differences_are_paired_and_k_is_chosen_on_validation(scripted):
+    control, steady, noisy, chance = [0.2, 0.5, 0.8], [0.3, 0.61, 0.89], [0.9, 0.1, 1.0], [0.31, 0.55, 0.9]
+    calls = scripted(control + steady + noisy + chance + control, np.repeat([0.5, 0.9, 0.6, 0.5, 0.5], 3).tolist())
+    rows = evaluate(RINGS, [1, 2], trials=3, jobs=1)
+    assert [draw for _, draw in calls[3:]] == [draw for _, draw in calls[:3]] * 4
+    assert [row["within_noise"] for row in rows[:3]] == [None, False, True]
+    assert [row["recommended"] for row in rows] == [False, True, False, False, False]
+    for row, key, scores, other in (
+        (rows[1], "difference", steady, control),
+        (rows[1], "difference_from_random", steady, chance),
+        (rows[2], "difference_from_random", noisy, control),
+    ):
+        low, high = stats.ttest_rel(scores, other).confidence_interval()
+        assert (row[key], row[f"{key}_interval"]) == pytest.approx(((low + high) / 2, (high - low) / 2))
+    assert [rows[index]["difference_from_random"] for index in (0, 3, 4)] == [None] * 3
+    assert "fosr at k = 1, the best rewiring on validation, beat no rewiring (+10.0 ± 2.5 points)" in rows.verdict
+    assert "did not clearly differ from random edges" in rows.verdict and "nothing shows" in rows.verdict
+
+
+def test_a_lower_error_wins(scripted):
+    scripted([2.0, 3.0, 4.0, 1.0, 2.01, 3.0, 3.0, 4.02, 5.0, 2.5, 3.5, 4.51])
+    rows = evaluate(paths(20, 6, y=np.arange(20) / 3), 1, ["fosr", "random", "no-edges"], trials=3, jobs=1)
+    assert [row["recommended"] for row in rows] == [False, True, False, False]
+    assert "fosr at k = 1 beat no rewiring (-1.00 ± 0.01 RMSE). It beat random edges" in rows.verdict
+    assert "The no-edges baseline did worse than no rewiring." in rows.verdict
+
+
+def test_the_summary_fits_80_columns_and_says_what_was_taken(fosr, scripted, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    scripted()
+    methods = [part for name in ("sdrf:tau=1,remove-above=0.5", "random", "fully-adjacent") for part in ("-m", name)]
+    printed = fosr("evaluate", RINGS, *methods, "-k", "12.5%", "--trials", 2, "-j", 1).stdout
+    assert max(map(len, printed.splitlines())) <= 80
+    table = printed.partition("─\n")[2].splitlines()
+    assert [line.split()[0] for line in table[:4]] == ["none", "sdrf[1]", "random", "fully-adjacent"]
+    words = " ".join(printed.split())
+    assert "Graph classification into 2 classes for 24 graphs, judged by accuracy on random 80/10/10 splits" in words
+    assert "sdrf[1] is sdrf:tau=1,remove-above=0.5" in words
+
+
+def test_the_plot_shows_each_score_in_its_methods_colour(fosr, scripted):
+    pytest.importorskip("matplotlib")
+    from fosr_cli.cli.plots import method_colour
+    from fosr_cli.cli.plots.accuracy import accuracy_figure
+
+    scripted([0.2, 0.4, 0.7, 0.5] * 2)
+    flags = ("-m", "fosr", "-m", "virtual-node", "-k", "30%", "-k", 2, "--trials", 1, "-j", 1, "--json")
+    scores = accuracy_figure("rings", fosr("evaluate", RINGS, *flags, "--plot", "p.png").records).axes[0]
+    drawn = {bars.get_label(): (bars[0].get_color(), list(bars[0].get_ydata())) for bars in scores.containers}
+    expected = {"none": [20], "fosr": [40, 70], "virtual-node": [50]}
+    assert drawn == {name: (method_colour(name), values) for name, values in expected.items()}
+    assert [label.get_text() for label in scores.get_xticklabels()] == ["0", "2", "30%", "no k"]
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
-def scripted(monkeypatch, accuracies, validations):
-    seeds, results = [], zip(accuracies, validations)
-
-    def trial(task, edit, layer, training, seed):
-        seeds.append(seed)
-        if len(seeds) > len(accuracies):
-            raise KeyboardInterrupt
-        return Trial(*next(results), 0.1, 1)
-
-    monkeypatch.setattr(evaluation, "run_trial", trial)
-    return seeds
-
-
-def test_differences_are_paired_and_k_is_chosen_on_validation(fosr, monkeypatch):
-    control, steady, noisy = [0.2, 0.5, 0.8], [0.3, 0.61, 0.89], [0.9, 0.1, 1.0]
-    seeds = scripted(monkeypatch, control + steady + noisy, [0.5] * 3 + [0.9] * 3 + [0.6] * 3)
-    records = fosr("evaluate", RINGS, "-k", 1, "-k", 2, "--trials", 3, "-j", 1, "--json").records
-    assert seeds == seeds[:3] * 3
-    assert [(record["within_noise"], record["recommended"]) for record in records] == [
-        (None, False),
-        (False, True),
-        (True, False),
-    ]
-    low, high = stats.ttest_rel(steady, control).confidence_interval()
-    assert (records[1]["difference"], records[1]["difference_interval"]) == pytest.approx(
-        ((low + high) / 2, (high - low) / 2)
-    )
+def test_an_interrupt_prints_the_finished_rows_and_resuming_runs_only_the_rest(fosr, scripted):
+    command = ("evaluate", RINGS, "--trials", 2, "-j", 1, "--json")
+    scores = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+    scripted(scores)
+    whole = fosr(*command).records
+    scripted(scores[:5])
+    printed = fosr(*command, "--resume", "kept", status=130).stdout
+    assert [json.loads(line)["method"] for line in printed.splitlines()] == ["none", "fosr"]
+    scripted(scores[5:])
+    assert fosr(*command, "--resume", "kept").records == whole
 
 
-def test_an_interrupt_prints_the_finished_rows(fosr, monkeypatch):
-    scripted(monkeypatch, [0.5] * 5, [0.5] * 5)
-    printed = fosr("evaluate", RINGS, "-k", 1, "-k", 2, "--trials", 2, "-j", 1, "--json", status=130).stdout
-    assert [json.loads(line)["k"] for line in printed.splitlines()] == [0, 1]
+def test_a_file_cut_anywhere_loses_only_its_torn_trial(scripted, tmp_path):
+    calls, kept = scripted(), tmp_path / "kept"
+    options = {"method": "none", "trials": 3, "jobs": 1, "resume": kept}
+    table = paths(20, y=np.arange(20) % 2)
+    whole, text = evaluate(table, **options), kept.read_bytes()
+    for length in (*range(0, len(text), 23), len(HEADER) - 1, len(text) - 1):
+        kept.write_bytes(text[:length])
+        calls.clear()
+        assert evaluate(table, **options) == whole == evaluate(table, **options)
+        assert len(calls) == 3 - text[len(HEADER) : length].count(b"}")
 
 
-def test_unusable_inputs_get_a_clear_error(fosr):
-    assert "no graph labels" in fosr("evaluate", SAMPLES / "karate.graphml", status=1).messages
-    np.savez("real.npz", edge_index=[[0], [1]], ptr=np.arange(0, 26, 2), y=np.linspace(0, 1, 12))
-    assert "regression is not supported" in fosr("evaluate", "real.npz", status=1).messages
-    assert "--device abacus" in fosr("evaluate", RINGS, "--device", "abacus", status=2).messages
+def test_other_data_or_settings_are_never_mixed_in(scripted, tmp_path):
+    calls, index = scripted(), np.arange(20)
+    data = {"y": index % 2, "x": np.ones((160, 1)), "edge_x": np.ones((140, 1))}
+
+    def trials_run(held=None, ends=None, **changes):
+        calls.clear()
+        table = paths(20, 8, **data | (held or {}))
+        table.ends = table.ends if ends is None else ends(table.ends)
+        evaluate(table, **{"k": 2, "trials": 2, "jobs": 1, "resume": tmp_path / "kept"} | changes)
+        return len(calls)
+
+    assert (trials_run(), trials_run(), trials_run(ends=lambda ends: ends[::-1, ::-1])) == (6, 0, 0)
+    assert (trials_run(trials=3), trials_run(k=3), trials_run(method=["fosr:max-hops=2", "random"])) == (3, 4, 2)
+    for name, value in {"seed": 1, "layer": "gin", "metric": "roc_auc", "network": "residual", "depth": 2}.items():
+        assert trials_run(**{name: value}) == 6
+    for name in ("width", "epochs", "patience", "batch_size", "learning_rate"):
+        assert trials_run(**{name: 7}) == 6
+    changed = {"y": 1 - index % 2, "x": 2 * data["x"], "edge_x": 2 * data["edge_x"], "relation": np.arange(140) % 2}
+    for name, value in (changed | {"splits": [np.split(index, (10, 15))]}).items():
+        assert trials_run({name: value}) == 6
+    assert trials_run(dropout=0.1) == trials_run(ends=lambda ends: np.vstack(([0, 2], ends[1:]))) == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(b"0 1\n1 2", "not a file of trials"), (HEADER.replace(b"1", b"2"), "has version 2")]
+)
+def test_a_foreign_file_is_refused_and_left_alone(fosr, text, message):
+    Path("mine").write_bytes(text)
+    assert message in fosr("evaluate", RINGS, "--resume", "mine", status=1).messages
+    assert Path("mine").read_bytes() == text
+
+
+def test_unusable_input_gets_a_clear_error_and_writes_nothing(fosr):
+    for status, message, *arguments in (
+        (1, "no graph labels", SAMPLES / "dumbbell.txt"),
+        (2, "--device abacus", RINGS, "--device", "abacus"),
+        (2, "virtual-node", RINGS, "-m", "magic"),
+        (2, "no-edges has no options", RINGS, "-m", "no-edges:k=1"),
+        (2, "--dropout must be from 0 to 0.99", RINGS, "--dropout", "nan"),
+    ):
+        assert message in fosr("evaluate", *arguments, "--resume", "kept", status=status).messages
+    assert "cannot write" in fosr("evaluate", RINGS, "--resume", "absent/kept", status=1).messages
+    assert not list(Path().iterdir())
+    with pytest.raises(OptionError, match="^trials must be a whole number"):
+        evaluate(RINGS, trials=0)
+    with pytest.raises(DataError, match="edge features, which gine reads, hold NaN"):
+        evaluate(paths(20, y=np.arange(20) % 2, edge_x=np.full((60, 1), np.nan)), layer="gine")
+    with pytest.raises(FosrError, match="overflowed"):
+        evaluate(RINGS, method="none", **QUICK | {"learning_rate": 1e30})
+
+
+def test_without_torch_the_module_imports_and_the_call_names_the_extra():
+    code = "import sys; sys.modules['torch'] = None; from fosr_cli.api.evaluation import evaluate; evaluate('any')"
+    assert "needs the gnn extra" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr

@@ -1,185 +1,101 @@
 """`fosr evaluate`"""
 
-from dataclasses import asdict
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+import os
+from typing import Any
 
 import click
 
 from fosr_cli.cli import options
-from fosr_cli.errors import FosrError, OptionError, missing_extra
-from fosr_cli.experiments.contenders import CONTENDERS, contender_settings
+from fosr_cli.experiments.gnn import choices
 
-if TYPE_CHECKING:
-    from fosr_cli.experiments.gnn.evaluation import Row
 
-_POSITIVE = click.IntRange(1)
+def _count(flag: str, help: str) -> options.Decorator:
+    return click.option(flag, type=click.IntRange(1), metavar="N", help=help)
+
+
+def _choice(flag: str, names: tuple[str, ...], help: str, multiple: bool = False) -> options.Decorator:
+    return click.option(flag, type=click.Choice(names), metavar="NAME", multiple=multiple, help=help)
 
 
 @click.command("evaluate")
 @options.one_input
 @click.option(
-    "--layer",
-    "layers",
-    type=click.Choice(["gcn", "gin", "r-gcn", "r-gin"]),
-    multiple=True,
-    default=["r-gcn"],
-    help="Repeatable.  [default: r-gcn]",
-)
-@click.option(
     "-m",
     "--method",
-    "methods",
-    type=click.Choice(["none", *CONTENDERS]),
     multiple=True,
-    default=["fosr"],
-    help="Repeatable; fosr-power is Algorithm 1.  [default: fosr]",
+    metavar="NAME",
+    help="Repeatable. Any method, with options as in sdrf:tau=1,remove-above=0.5; fosr-power for Algorithm 1; or a "
+    f"baseline: {', '.join(choices.BASELINES)}.  [default: fosr and random]",
 )
-@click.option(
-    "-k",
-    "--edges",
-    "budgets",
-    type=click.IntRange(0),
-    multiple=True,
-    default=[10],
-    metavar="N",
-    help="Edges to add to each graph; repeatable.  [default: 10]",
+@options.repeatable_edges("Edges to add to each graph; repeatable.")
+@_choice("--layer", choices.LAYERS, f"Repeatable: {', '.join(choices.LAYERS)}.  [default: r-gcn]", multiple=True)
+@_choice(
+    "--task",
+    choices.TASKS,
+    "graph or node; classification, multilabel or regression; or both, as in node-regression.  "
+    "[default: by the labels]",
 )
-@click.option(
-    "--trials", type=_POSITIVE, default=20, show_default=True, metavar="N", help="Random splits for each row."
-)
-@click.option("--depth", type=_POSITIVE, default=4, show_default=True, metavar="N", help="Hidden layers.")
-@click.option("--width", type=_POSITIVE, default=64, show_default=True, metavar="N", help="Their width.")
-@click.option(
-    "--epochs", type=_POSITIVE, default=1000, show_default=True, metavar="N", help="The most epochs in a trial."
-)
-@click.option(
-    "--patience",
-    type=_POSITIVE,
-    default=100,
-    show_default=True,
-    metavar="N",
-    help="Stop after this many epochs without a better validation accuracy.",
-)
-@click.option(
-    "--dropout", type=click.FloatRange(0, 0.99), metavar="P", help="[default: 0.5, and 0 for neighbors-match]"
-)
+@_choice("--metric", choices.METRICS, f"One of {', '.join(choices.METRICS)}.  [default: by the task]")
+@click.option("--labels", metavar="NAME", help="The node attribute to predict.  [default: the file's labels]")
+@_count("--trials", "Networks to train for each row.  [default: 20, or one for each of the file's splits]")
+@options.output("--resume", help="Keep each finished trial here, and skip those that it holds.")
+@_choice("--network", choices.NETWORKS, "plain, as in the FoSR paper, or residual.  [default: by the task]")
+@_count("--depth", "Hidden layers.  [default: 4]")
+@_count("--width", "Their width.  [default: 64]")
+@_count("--epochs", "The most epochs in a trial.  [default: 1000]")
+@_count("--patience", "Stop after this many epochs without a better validation score.  [default: by the task]")
+@_count("--batch-size", "Graphs in a training step.  [default: by the task]")
+@click.option("--learning-rate", type=float, metavar="R", help="Adam's, at the start.  [default: by the task]")
+@click.option("--dropout", type=float, metavar="P", help="The share of values dropped.  [default: by the task]")
 @click.option("--device", default="cpu", show_default=True, metavar="NAME", help="A torch device, such as cuda.")
 @options.seed
 @options.jobs
 @options.as_json
-@options.plot("accuracy and energy against k")
+@options.plot("the score and the energy against k")
+@options.reading
 def command(
     path: str,
-    layers: tuple[str, ...],
-    methods: tuple[str, ...],
-    budgets: tuple[int, ...],
-    trials: int,
-    seed: int | None,
-    jobs: int | None,
+    method: tuple[str, ...],
+    budgets: tuple[int | str, ...],
+    layer: tuple[str, ...],
     as_json: bool,
     plot: str | None,
-    **training: Any,
+    **flags: Any,
 ) -> None:
-    """Train GNNs with and without rewiring on the same splits, and compare their test accuracy.
+    """Train GNNs with and without rewiring on the same splits, and say whether it helped.
 
-    IN is a dataset with graph labels, or neighbors-match for the built-in oversquashing task.
+    IN has graph or node labels, or is neighbors-match for the built-in oversquashing task.
     Needs the gnn extra. Ctrl-C prints the rows that are finished.
 
     \b
     Examples:
       fosr evaluate sample_graphs/rings -k 2 -k 5 --trials 2 --epochs 5
-      fosr evaluate neighbors-match --layer r-gin -k 5 --trials 2 --epochs 1 --json
+      fosr evaluate neighbors-match --layer r-gin --trials 2 --epochs 1 --json
     """
+    from fosr_cli.api.evaluation import Evaluation, evaluate
+    from fosr_cli.cli.evaluate_summary import show
     from fosr_cli.cli.records import json_lines
-    from fosr_cli.cli.terminal import showing_progress
-    from fosr_cli.experiments.gnn import tasks
-    from fosr_cli.formats import read
+    from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.rewiring.settings import check_shared
 
-    check_shared({"seed": seed})
-    rewirings = [
-        (method, contender_settings(method, {"k": k, "seed": seed, "jobs": jobs}))
-        for method in dict.fromkeys(methods)
-        for k in sorted(set(budgets) - {0})
-        if method != "none"
-    ]
-    if not (find_spec("torch") and find_spec("torch_geometric")):
-        raise FosrError(missing_extra("gnn", "fosr evaluate"))
-    rows: list[Row] = []
+    read = options.reader(flags)
+    reported: list[Evaluation] = []
     with Staging() as staging:
         stdout = staging.file("-") if as_json else None
-        picture = options.picture(staging, plot, [path])
+        picture = options.picture(staging, plot, [path, *filter(None, [flags["resume"]])])
         try:
             with showing_progress():
-                task = (
-                    tasks.neighbors_match(seed or 0) if path == "neighbors-match" else tasks.from_document(read(path))
+                data = path if path == choices.NEIGHBORS_MATCH else read(path)
+                rows = evaluate(
+                    data, budgets or None, method or None, layer=layer or None, on_row=reported.append, **flags
                 )
-                from fosr_cli.experiments.gnn.evaluation import evaluate, recommend
-                from fosr_cli.experiments.gnn.training import Training
-
-                _check_device(training["device"])
-                for row in evaluate(
-                    task, list(dict.fromkeys(layers)), rewirings, Training(**training), trials, seed or 0, jobs
-                ):
-                    rows.append(row)
         finally:
-            if rows:
-                recommend(rows)
-                if stdout:
-                    stdout.write(json_lines(map(asdict, rows)))
-                else:
-                    _show(task.name, task.graph.num_members, rows)
+            if reported and stdout:
+                stdout.write(json_lines(reported[-1]))
+            elif reported:
+                show(reported[-1])
         if picture:
-            from fosr_cli.cli.plots.curves import accuracy_figure
+            from fosr_cli.cli.plots.accuracy import accuracy_figure
 
-            picture(accuracy_figure(task.name, rows))
-
-
-def _check_device(device: str) -> None:
-    import torch
-
-    try:
-        torch.zeros(1, device=device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise OptionError(f"--device {device} cannot be used ({str(error).splitlines()[0]})") from None
-
-
-def _show(name: str, graphs: int, rows: "list[Row]") -> None:
-    from fosr_cli.cli.render import Page, count, figure, strong
-
-    def percent(value: float, interval: float | None, sign: str = "") -> str:
-        return f"{100 * value:{sign}.1f}" + ("" if interval is None else f" ± {100 * interval:.1f}")
-
-    def difference(row: "Row") -> Any:
-        if row.difference is None:
-            return ""
-        text = percent(row.difference, row.difference_interval, "+")
-        return f"~ {text}" if row.within_noise else strong(text, "green" if row.difference > 0 else "red")
-
-    page = Page()
-    page.heading(name, f"{count(graphs, 'graph')}, {count(rows[0].trials, 'trial')} a row")
-    page.table(
-        ("layer", "method", "k", "test %", "difference", "val. %", "gap", "energy"),
-        (
-            (
-                *(row.layer, row.method, str(row.k), percent(row.accuracy, row.interval), difference(row)),
-                *(percent(row.validation_accuracy, None), figure(row.gap, 2), figure(row.dirichlet_energy, 2)),
-            )
-            for row in rows
-        ),
-        left=(0, 1),
-    )
-    for row in (row for row in rows if row.recommended):
-        choice = "no rewiring" if row.difference is None else f"{row.method} with k = {row.k}"
-        verdict = "may be noise" if row.within_noise else "are beyond noise"
-        tested = (
-            "" if row.difference is None else f" Its {100 * row.difference:+.1f} points on the test sets {verdict}."
-        )
-        page.say(f"For {row.layer}, validation accuracy recommends {choice}.{tested}")
-    page.say(
-        "± is a 95% interval over the splits. Differences from none are paired, and ~ marks one within noise. Test "
-        "accuracy is taken at the best validation epoch. Low energy in the last hidden layer means oversmoothing.",
-        "dim",
-    )
+            picture(accuracy_figure(os.path.basename(os.path.abspath(rows.name)), rows))
+    warn([*getattr(data, "notes", ()), *rows.notes])

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from fosr_cli.cli.plots import BLUE, COLOURS, GREY, RED, method_colour, new_figure, with_legend
+from fosr_cli.cli.plots import BLUE, GREY, RED, method_colour, new_figure, with_legend
 from fosr_cli.experiments.gap_curves import GapCurve
 
 # They tell apart the settings of one method, which all have its colour.
@@ -47,25 +46,6 @@ def energy_figure(title: str, rows: Sequence[Mapping[str, Any]]) -> Figure:
         right.plot([energy / (energies[0] or 1) for energy in energies], line, color=colour, linewidth=2)
     left.set(xlabel="layers", ylabel="Dirichlet energy")
     right.set(xlabel="layers", ylabel="share of the energy left")
-    _whole_ticks(left)
-    _whole_ticks(right)
-    return with_legend(figure)
-
-
-def accuracy_figure(title: str, rows: Sequence[Any]) -> Figure:
-    """Each line starts from its layer's control, at k = 0."""
-    figure, (left, right) = new_figure(f"{title}: rewiring and accuracy", panels=2)
-    controls = {row.layer: row for row in rows if row.method == "none"}
-    lines = dict.fromkeys((row.layer, row.method) for row in rows if row.method != "none" or len(rows) == len(controls))
-    for (layer, method), colour in zip(lines, cycle(COLOURS)):
-        own = [controls[layer], *(row for row in rows if (row.layer, row.method) == (layer, method))]
-        counts, style = ([row.k for row in own], {"color": colour, "marker": "o", "label": f"{layer}, {method}"})
-        errors = [100 * (row.interval or 0) for row in own]
-        left.errorbar(counts, [100 * row.accuracy for row in own], errors, capsize=3, **style)
-        right.plot(counts, [row.dirichlet_energy for row in own], **style)
-    left.set(xlabel="edges added (k)", ylabel="test accuracy (%), with 95% interval")
-    left.set_ylim(max(left.get_ylim()[0], 0), min(left.get_ylim()[1], 102))
-    right.set(xlabel="edges added (k)", ylabel="Dirichlet energy of the last hidden layer")
     _whole_ticks(left)
     _whole_ticks(right)
     return with_legend(figure)

@@ -1,91 +1,74 @@
-"""Trials of every layer and rewiring on the same splits, and their statistics."""
+"""Trials of every layer and rewiring on the same splits."""
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import replace
 
 import numpy as np
-from joblib import Parallel, delayed
-from scipy.special import stdtrit
+from joblib import Parallel, cpu_count, delayed
 
 from fosr_cli.core import progress
-from fosr_cli.core.arrays import Array
+from fosr_cli.core.arrays import offsets
 from fosr_cli.core.graph import Edit
-from fosr_cli.experiments.gnn.tasks import Task
-from fosr_cli.experiments.gnn.training import Training, run_trial
+from fosr_cli.experiments.gnn.journal import Journal, digest
+from fosr_cli.experiments.gnn.records import Candidate, Row
+from fosr_cli.experiments.gnn.requests import Request
+from fosr_cli.experiments.gnn.tasks import Draw, Task
+from fosr_cli.experiments.gnn.training import REVISION, Training, Trial, run_trial
+from fosr_cli.experiments.gnn.wiring import Wiring
 from fosr_cli.measures.diagnosis import member_gaps
-from fosr_cli.rewiring.plan import plan_edit
-from fosr_cli.rewiring.settings import Settings
+from fosr_cli.rewiring.pipeline import rewire_tables
+from fosr_cli.tables.table import Table
 
 
-@dataclass
-class Row:
-    """Intervals are 95% half-widths. The difference from the control is paired, trial by trial."""
-
-    layer: str
-    method: str
-    k: int | None
-    trials: int
-    accuracy: float
-    interval: float | None
-    validation_accuracy: float
-    gap: float
-    dirichlet_energy: float
-    difference: float | None = None
-    difference_interval: float | None = None
-    within_noise: bool | None = None
-    recommended: bool = False
+def candidate_for(request: Request, tables: Sequence[Table], task: Task, jobs: int | None) -> Candidate:
+    if request.settings is None:
+        wiring = Wiring.baseline(request.name, task.graph)
+    else:
+        edits = [result.edit for result in rewire_tables(tables, request.settings)]
+        edit = Edit.concatenate(edits, offsets([table.num_nodes for table in tables]).tolist())
+        wiring = Wiring(Edit(edit.added, edit.removed, relations=edit.relations))
+    gap = float(member_gaps(wiring.whole(task.graph), jobs).of_whole.mean())
+    return Candidate(request.name, request.k, wiring, len(wiring.added(task.graph)[0]), gap)
 
 
-def half_width(values: Array) -> float | None:
-    """Return the half-width of Student's 95% interval for the mean."""
-    if len(values) < 2:
-        return None
-    return float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values)))
-
-
-def evaluate(
+def finished_rows(
     task: Task,
     layers: Sequence[str],
-    rewirings: Sequence[tuple[str, Settings]],
+    candidates: Sequence[Candidate],
     training: Training,
-    trials: int,
-    seed: int = 0,
+    draws: Sequence[Draw],
+    journal: Journal,
     jobs: int | None = None,
 ) -> Iterator[Row]:
-    """Yield each row as its trials finish; for each layer, the control comes first."""
-    edits = [("none", 0, Edit()), *((name, own.k, plan_edit(task.graph, own)) for name, own in rewirings)]
-    gaps = [float(member_gaps(task.graph.edited(edit), jobs).of_whole.mean()) for *_, edit in edits]
-    seeds = np.random.SeedSequence(seed).generate_state(trials).tolist()
-    calls = (
-        delayed(run_trial)(task, edit, layer, training, one) for layer in layers for *_, edit in edits for one in seeds
-    )
-    with progress.task("Training", len(layers) * len(edits) * trials) as running:
-        finished = Parallel(jobs or -1, return_as="generator", batch_size=1)(calls)
-        for layer in layers:
-            control = None
-            for (name, k, _), gap in zip(edits, gaps):
-                done = []
-                for trial in islice(finished, trials):
-                    done.append(trial)
-                    running.done += 1
-                accuracies, validations, energies, _ = np.array(done).T
-                means = (float(values.mean()) for values in (accuracies, validations, energies))
-                accuracy, validation, energy = means
-                row = Row(layer, name, k, trials, accuracy, half_width(accuracies), validation, gap, energy)
-                if control is None:
-                    control = accuracies
-                else:
-                    row.difference = float((accuracies - control).mean())
-                    row.difference_interval = half_width(accuracies - control)
-                    row.within_noise = row.difference_interval is None or abs(row.difference) <= row.difference_interval
-                yield row
+    """Yield the rows in order, each as soon as it has all its trials. Only those that the journal lacks are run."""
+    shared = digest(REVISION, replace(task, name="", notes=[], own_splits=[]), training)
+    drawn = [digest(draw) for draw in draws]
+    wired = [digest(*_identity(candidate.wiring)) for candidate in candidates]
+    rows, missing = [], {}
+    for layer in layers:
+        for candidate, wiring in zip(candidates, wired):
+            keys = [digest(shared, layer, wiring, own) for own in drawn]
+            rows.append((layer, candidate, keys))
+            for key, draw in zip(keys, draws):
+                if key not in journal.trials:
+                    missing[key] = delayed(_keyed_trial)(key, task, candidate.wiring, layer, training, draw)
+    workers = max(1, min(jobs or cpu_count(), len(missing)))
+    with progress.task("Training", len(missing)) as running:
+        finished = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)(missing.values())
+        for layer, candidate, keys in rows:
+            while not all(key in journal.trials for key in keys):
+                journal.keep(*next(finished))
+                running.done += 1
+            yield Row(layer, candidate, [journal.trials[key] for key in keys])
         next(finished, None)  # Lets joblib see that nothing was left unused.
 
 
-def recommend(rows: Sequence[Row]) -> None:
-    """Mark each layer's row of best validation accuracy. Test accuracy plays no part; ties go to fewer edges."""
-    for layer in {row.layer for row in rows}:
-        own = (row for row in rows if row.layer == layer)
-        max(own, key=lambda row: (round(row.validation_accuracy, 12), -(row.k or 0))).recommended = True
+def _identity(wiring: Wiring) -> tuple[object, ...]:
+    """The order in which a method chose its edges makes no difference to training."""
+    edit = wiring.edit
+    added = np.unique(np.column_stack((edit.added, edit.relations)), axis=0)
+    return added, np.unique(edit.removed, axis=0), wiring.virtual_node, wiring.fully_adjacent
+
+
+def _keyed_trial(key: str, task: Task, wiring: Wiring, layer: str, training: Training, draw: Draw) -> tuple[str, Trial]:
+    return key, run_trial(task, wiring, layer, training, draw)
