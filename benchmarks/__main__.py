@@ -19,6 +19,7 @@ SECTIONS = {
     "startup": "commands",
     "molecules": "commands",
     "ogb": "folders",
+    "inputs": "inputs",
     "doors": "coverage",
     "unfamiliar": "coverage",
     "training": "training",

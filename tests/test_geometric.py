@@ -82,7 +82,7 @@ def test_every_method_keeps_every_attribute_in_step(method):
     assert out.edge_text == [str(pair) if kept else None for pair, kept in zip(out.edge_index.T.tolist(), old)]
 
 
-@pytest.mark.parametrize("name", ["y", "time", "weight", "descriptor", "train_mask", "knowledge"])
+@pytest.mark.parametrize("name", ["y", "time", "weight", "descriptor", "train_mask", "knowledge", "reverse_index"])
 @pytest.mark.parametrize("make", [torch.ones, np.ones, lambda count: [1.0] * count])
 def test_a_length_never_decides_whether_an_attribute_is_per_edge(name, make):
     data = Data(edge_index=torch.tensor([[0, 1, 2, 3], [1, 2, 3, 0]]), x=torch.ones(4, 1), **{name: make(4)})
@@ -138,6 +138,13 @@ def test_what_from_networkx_calls_weight_is_per_edge():
 def test_data_that_could_not_stay_consistent_is_refused(attributes, options, message):
     with pytest.raises((DataError, OptionError), match=message):
         Rewire(2, **options)(graph_data(nx.path_graph(4), **attributes))
+
+
+def test_a_node_that_loses_its_last_edge_is_still_counted():
+    data = Data(edge_index=from_networkx(nx.star_graph(30)).edge_index)
+    out = Rewire(method="digl", eps=0.9, replace=True)(data)
+    assert (out.num_edges, out.num_nodes) == (0, 31)
+    assert rewire(data, 1, num_nodes=40).graph.num_nodes == 40
 
 
 def test_fill_takes_rows_and_functions():

@@ -105,6 +105,7 @@ def test_pairs_may_have_any_labels_and_any_container():
     pairs = list(zip(labels, labels[1:]))
     assert rewire(pairs, 1).graph == [*pairs, ("a", 2**70)]
     assert rewire(iter(pairs), 1).graph == rewire(nx.Graph(pairs).edges, 1).graph == rewire(pairs, 1).graph
+    assert rewire(pd.Series(pairs), 1).added == [("a", 2**70)]
     assert rewire(set(PATH), 1).graph == {*PATH, (0, 4)}
     assert rewire([list(pair) for pair in PATH], 1).graph[-1] == [0, 4]
     link = namedtuple("link", "start end")
@@ -189,6 +190,14 @@ def test_a_frames_ends_are_found_or_chosen():
     assert rewire(frame.set_axis(range(3), axis=1), 1, columns=(1, 2)).added == [("a", "d")]
 
 
+@pytest.mark.parametrize("kind", ["uint64", "int8", "float64", "object", "category", "Int32"])
+def test_a_frames_integer_ids_are_the_same_in_any_type(kind):
+    frame = frame_of([(7, 5), (5, 3), (3, 1)]).astype({"source": kind})
+    result = rewire(frame, 1)
+    assert result.edge_index.tolist() == [[7, 5, 3, 7], [5, 3, 1, 1]]
+    assert result.graph.source.dtype == kind and result.graph.source.tolist() == [7, 5, 3, 7]
+
+
 def test_a_second_rewiring_of_a_frame_gets_the_next_relation():
     assert rewire(rewire(frame_of(PATH), 1).graph, 1).graph.relation.tolist() == [0, 0, 0, 0, 1, 2]
 
@@ -204,6 +213,7 @@ def test_a_second_rewiring_of_a_frame_gets_the_next_relation():
         ([nx.path_graph(2)] * 2, {}, DataError, "rewire_many"),
         ([("a", None), ("a", "b")], {}, DataError, "lacks one of its ends"),
         ([("a", []), ("a", "b")], {}, DataError, "hashable"),
+        ([[0, 1, [2]], [1, 2, 3]], {}, DataError, "single integers"),
         ({0: [1]}, {}, DataError, "not dict"),
         ([("a", "b")], {"num_nodes": 3}, DataError, "must be integers"),
         (frame_of([(0, 1), (1, None)]), {}, DataError, "row 1 has no target"),

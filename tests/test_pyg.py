@@ -88,6 +88,18 @@ def test_a_file_that_is_not_yet_rewired_loads_into_the_transform(name):
     assert data.edge_type.tolist() == [0] * data.num_edges
 
 
+def test_a_loaded_graph_knows_which_edge_labels_are_free_in_its_file(tmp_path):
+    index, ptr = [[0, 1, 3, 4], [1, 2, 4, 5]], [0, 3, 6]
+    np.savez(tmp_path / "in.npz", edge_index=index, ptr=ptr, edge_labels=[0, 0, 1, 6])
+    data = load(tmp_path / "in.npz")[0]
+    assert Rewire(1)(data).edge_labels.tolist() == [0, 0, 0, 0, 7, 7]
+    assert Rewire(1, fill={"labels": 9})(data).edge_labels[-1] == 9
+    data.edge_labels = data.edge_labels + 7
+    for unsafe in (data, load(SAMPLES / "molecules")[0]):
+        with pytest.raises(OptionError, match="fill"):
+            Rewire(1)(unsafe)
+
+
 def test_the_repr_follows_a_functions_code_and_what_it_encloses():
     functions = [offsets_in(1), offsets_in(2), lambda data, pairs: pairs[0], lambda data, pairs: pairs[1]]
     spelled = [repr(Rewire(fill={"edge_attr": function})) for function in functions]

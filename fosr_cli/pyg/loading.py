@@ -15,6 +15,7 @@ from fosr_cli.formats import read
 from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
 from fosr_cli.formats.document import Document
 from fosr_cli.tables import learning
+from fosr_cli.tables.names import is_edge_id, is_mask
 from fosr_cli.tables.patch import Patch
 
 MASK_NAMES = ("train_mask", "val_mask", "test_mask")
@@ -80,10 +81,20 @@ def load(
 
 def drop_placeholder_type(data: Data | HeteroData) -> Data | HeteroData:
     """Return a graph without the `edge_type` of zeros that `load` gives where the file has no relation."""
-    if isinstance(data, Data) and "edge_type" in data and hasattr(data, "_untyped") and not data.edge_type.any():
+    if hasattr(data, "_untyped") and "edge_type" in data and not data.edge_type.any():
         data = copy.copy(data)
         del data.edge_type, data._untyped
     return data
+
+
+def spare_integers(data: Data | HeteroData) -> dict[str, Array]:
+    """Return what `load` found to be free in the whole file, for the side columns that a graph still has unchanged."""
+    return {
+        name: row
+        for name, row in getattr(data, "_spare", {}).items()
+        if torch.is_tensor(values := data.get(name)) and values.dtype == torch.int64
+        if values.shape[1:] == row.shape and (values.numpy(force=True) < row).all()
+    }
 
 
 def _graphs_with_edges(conversion: Conversion) -> list[Data]:
@@ -105,6 +116,15 @@ def _graphs_with_edges(conversion: Conversion) -> list[Data]:
             is_relation = name == "edge_type" and not (parsed % 1).any()
             values = parsed.astype(np.int64) if is_relation else parsed
         _hand_out(graphs, name, values[rows][order], starts)
+    # edge_attr goes into an embedding, which its user must size for added edges.
+    spare = {
+        name: values.max(0).astype(np.int64) + 1
+        for name, values in columns.items()
+        if values.dtype.kind in "iu" and len(values) and name not in ("edge_attr", "edge_type", "edge_weight")
+        if not (is_mask(name) or is_edge_id(name))
+    }
+    for data in graphs if spare else ():
+        data._spare = spare
     return graphs
 
 
@@ -133,7 +153,9 @@ def _node_and_graph_columns(document: Document) -> tuple[dict[str, Array], dict[
 
 def _carry(columns: dict[str, Array], prefix: str, name: str, values: Array) -> None:
     """Add a column under a name that tells its level, unless it is there as `x`, `y` or a mask."""
-    is_there = name in columns and np.array_equal(values.ravel(), columns[name].ravel(), values.dtype.kind == "f")
+    known_as = "x" if learning.plain_name(name) in learning.FEATURE_NAMES else name
+    taken = columns.get(known_as)
+    is_there = taken is not None and np.array_equal(values.ravel(), taken.ravel(), values.dtype.kind == "f")
     if not is_there and not learning.is_split(name):
         columns[name if (prefix, name) == ("node_", "pos") else prefix + name.removeprefix(prefix)] = values
 

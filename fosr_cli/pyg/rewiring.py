@@ -1,7 +1,7 @@
 """Rewire PyTorch Geometric's graphs one at a time, or all together."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
@@ -11,7 +11,7 @@ from torch_geometric.transforms import BaseTransform
 
 from fosr_cli.api.keywords import RewireOptions, showing_keywords
 from fosr_cli.errors import DataError, OptionError
-from fosr_cli.pyg.loading import drop_placeholder_type
+from fosr_cli.pyg.loading import drop_placeholder_type, spare_integers
 from fosr_cli.pyg.spelling import spelled
 from fosr_cli.rewiring.pipeline import rewire_tables
 from fosr_cli.rewiring.settings import Settings
@@ -77,6 +77,10 @@ class Rewire(BaseTransform):
                 f"the data already has {relation}; pass relation_value, so that added edges get the same "
                 "number in every graph, or use rewire_dataset"
             )
+        if spare := spare_integers(data):
+            named = set(map(table.find_edge_name, settings.value_options.named))
+            spare = {name: row for name, row in spare.items() if name not in named}
+            settings = replace(settings, fill={**spare, **settings.fill})
         patch = rewire_tables([table], settings)[0].patch
         if isinstance(table, HeteroTable):
             return table.patched(patch, always=_possible_edge_types(table, settings))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sysconfig
 from collections.abc import Mapping, Set
 from functools import partial
 from os import PathLike
@@ -15,6 +16,8 @@ from fosr_cli.tables.adapters.tensors import as_array, is_tensor
 from fosr_cli.tables.table import Table
 
 LONGEST_LISTING = 80  # A longer collection is shown as a digest.
+DEEPEST = 16  # A function may refer to an object, such as a logger, that leads on to much of the process.
+_INSTALLED = re.compile(rf"(site|dist)-packages|^{re.escape(sysconfig.get_path('stdlib'))}")
 
 
 def spelled(value: object) -> str:
@@ -26,7 +29,7 @@ def _spell(value: Any, inside: tuple[int, ...]) -> str:
     """`inside` has the ids of the values being spelled, since a function may refer to itself."""
     if value is None or isinstance(value, (str, bytes, int, float, complex, np.generic, range)):
         return repr(value.item() if isinstance(value, np.generic) else value)
-    if id(value) in inside:
+    if id(value) in inside or len(inside) > DEEPEST:
         return "..."
     spell = partial(_spell, inside=(*inside, id(value)))
     if isinstance(value, Mapping):
@@ -53,7 +56,7 @@ def _parts(value: Any) -> object:
         return value.co_code, value.co_consts, value.co_names
     if isinstance(value, FunctionType):
         # A library's functions count by their own code alone, and the user's with all that they use.
-        is_installed = "site-packages" in value.__code__.co_filename
+        is_installed = _INSTALLED.search(value.__code__.co_filename)
         names = () if is_installed else _names_in(value.__code__)
         used = {name: value.__globals__[name] for name in names if name in value.__globals__}
         enclosed = [cell.cell_contents for cell in value.__closure__ or ()]

@@ -83,7 +83,7 @@ def _check_keywords(graph: Any, num_nodes: Any, columns: Any, bipartite: Any, ed
         )
 
 
-def _check_already_read(table: Table, num_nodes: int | None, columns: Any, bipartite: bool | None) -> None:
+def _check_already_read(table: Table, num_nodes: int | None, columns: object, bipartite: object) -> None:
     too_late = {
         "num_nodes": num_nodes is not None and num_nodes != table.num_nodes,
         "columns": columns is not None,
@@ -117,13 +117,17 @@ def _adapt(
         return table_of(snapshot(graph), edge_keys, num_nodes)
     if hasattr(graph, "tocoo"):
         return MatrixTable(graph, bool(bipartite))
-    if hasattr(graph, "__array__"):
+    if hasattr(graph, "__array__") and getattr(graph, "ndim", None) != 1:
         return _adapt_array(np.asarray(graph), num_nodes, bipartite)
     if not isinstance(graph, Iterable) or isinstance(graph, (bytes, dict)):
         raise DataError(f"expected {KINDS}, not {type(graph).__name__}")
     items = list(graph)
     if are_two_rows(items):
-        return _adapt_array(np.asarray(items), num_nodes, bipartite)
+        try:
+            rows = np.asarray(items)
+        except ValueError:
+            raise DataError("the rows of an edge_index must hold single integers") from None
+        return _adapt_array(rows, num_nodes, bipartite)
     return PairListTable(items, type(graph), num_nodes, bool(bipartite))
 
 

@@ -27,7 +27,7 @@ class FrameTable(IdTable):
         self._frame = frame = frame.copy()
         self._end_positions = _named_ends(names) if columns is None else _chosen_ends(list(frame.columns), columns)
         self._position_of = {name: index for index, name in enumerate(names) if index not in self._end_positions}
-        source, target = (frame.iloc[:, position] for position in self._end_positions)
+        source, target = (frame[frame.columns[position]] for position in self._end_positions)
         super().__init__(_end_ids(source, target, bool(bipartite)), num_nodes, bool(bipartite))
         looks_two_sided = bipartite is None and num_nodes is None and two_sided(str(source.name), str(target.name))
         if looks_two_sided and np.isin(*self.ends.T).any():
@@ -57,12 +57,12 @@ class FrameTable(IdTable):
         tails = {position: self.ids_of(nodes) for position, nodes in zip(self._end_positions, patch.new.T)}
         tails |= {self._position_of[name]: values for name, values in patch.filled.items()}
         frame = old.reset_index(drop=True).reindex(pd.RangeIndex(len(old) + count))
-        for position, kind in enumerate(old.dtypes if count else ()):
+        for position, (_, column) in enumerate(old.items() if count else ()):
             if position in tails:
-                frame.isetitem(position, _appended(old.iloc[:, position], tails[position]))
-            elif isinstance(kind, np.dtype) and kind.kind in "biu":
+                frame.isetitem(position, _appended(column, tails[position]))
+            elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu":
                 # As floats, which is how pandas would make room for the gaps, long ids would be rounded.
-                nullable = pd.array(old.iloc[:, position].to_numpy())
+                nullable = pd.array(column.to_numpy())
                 frame.isetitem(position, nullable.take(_with_gaps(len(old), count), allow_fill=True))
         for name, values in patch.created.items():
             frame[name] = values
@@ -115,9 +115,12 @@ def _ids(column: pd.Series) -> Array:
     if missing.any():
         raise DataError(f"row {column.index[missing.argmax()]} has no {column.name}")
     ids = column.to_numpy(object if column.dtype.kind in "mM" else None)
-    # A column that once had gaps is left as floats, which are exact below 2**53.
-    is_whole = ids.dtype.kind == "f" and (np.abs(ids) < 2.0**53).all() and not (ids % 1).any()
-    return ids.astype(np.int64) if is_whole or np.can_cast(ids.dtype, np.int64) and ids.dtype != bool else ids
+    if ids.dtype.kind == "f":
+        # A column that once had gaps is left as floats, which are exact below 2**53.
+        are_integers = (np.abs(ids) < 2.0**53).all() and not (ids % 1).any()
+    else:
+        are_integers = infer_dtype(ids) == "integer" and -(2**63) <= ids.min(initial=0) <= ids.max(initial=0) < 2**63
+    return ids.astype(np.int64) if are_integers else ids
 
 
 def _as_column(column: pd.Series) -> Array:
@@ -128,6 +131,8 @@ def _as_column(column: pd.Series) -> Array:
 
 def _appended(column: pd.Series, values: Array) -> Any:
     """Return a column with more values, in its own type if that holds them."""
+    if isinstance(column.dtype, np.dtype) and column.dtype == values.dtype != object:
+        return np.concatenate((column.to_numpy(), values))
     tail = pd.Series(values)
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories(tail[~tail.isin(column.cat.categories)].dropna().unique())

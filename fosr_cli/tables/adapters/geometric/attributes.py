@@ -23,9 +23,7 @@ class Told(Enum):
 
 
 # Besides those of an .npz: the names that PyTorch Geometric's datasets, loaders and transforms use.
-_OTHER = re.compile(
-    r"z|n_id|normal|face|ptr|adj|adj_t|(graph|num|atom)_.*|(.*_)?nodes?(_.*)?|.*_(pe|batch|ptr|names)|.*index.*"
-)
+_OTHER = re.compile(r"z|n_id|normal|face|ptr|adj|adj_t|(graph|num|atom)_.*|(.*_)?nodes?(_.*)?|.*_(pe|batch|ptr|names)")
 _EDGES = re.compile(r"(.*_)?edges?(_.*)?|e_id")
 _LIKELY_EDGES = ("weight", "relation", "diffusion")
 
@@ -37,9 +35,11 @@ def told_by(names: tuple[str, ...]) -> dict[str, Told]:
 
 
 def _told(name: str, names: tuple[str, ...]) -> Told:
+    if "index" in name:  # It may list other pairs, or point from each edge to something.
+        return Told.NOTHING
     if any(_belongs_to(name, other) for other in names if "index" in other and other != "edge_index"):
         return Told.OTHER
-    if name.startswith("edge") and is_per_edge(name, names) and not re.search("index|_batch$|_ptr$", name):
+    if name.startswith("edge") and is_per_edge(name, names) and not name.endswith(("_batch", "_ptr")):
         return Told.EDGES
     if is_per_node(name) or _OTHER.fullmatch(name):
         return Told.OTHER
@@ -58,7 +58,8 @@ def sort_attributes(
     lengths: dict[str, int | None], num_edges: int, num_nodes: Collection[int], edge_keys: Collection[str] | None
 ) -> tuple[list[str], list[str]]:
     """Return the attributes that are per-edge, and those that may be. `lengths` has None for what is no array."""
-    per_edge, unclear = [], []
+    per_edge: list[str] = []
+    unclear: list[str] = []
     for name, told in told_by(tuple(lengths)).items():
         fits = lengths[name] == num_edges
         if edge_keys is not None and name in edge_keys:

@@ -26,6 +26,9 @@ from fosr_cli.tables.adapters.tensors import as_array, on_device
 from fosr_cli.tables.learning import TARGET_NAMES, Columns, is_split
 from fosr_cli.tables.patch import Patch
 
+# Without one of these, PyTorch Geometric takes the largest index for the last node.
+_SIZE_GIVERS = ("num_nodes", "x", "pos", "batch", "adj", "adj_t")
+
 
 class DataTable(GeometricTable):
     relation_name = "edge_type"
@@ -35,7 +38,7 @@ class DataTable(GeometricTable):
         self._data, self._store = data, data.stores[0]
         values = self._store.to_dict()
         _check_one_id_space(values)
-        self._knows_size = "num_nodes" in values or "x" in values or self._store.can_infer_num_nodes
+        self._knows_size = not values.keys().isdisjoint(_SIZE_GIVERS)
         size = int(data.num_nodes or 0) if self._knows_size or num_nodes is None else int(num_nodes)
         self._edges = edges = Edges(data, self._store, [size], edge_keys)
         check_edge_keys(edge_keys, edges.per_edge)
@@ -81,7 +84,7 @@ class DataTable(GeometricTable):
 
     def splits_members(self) -> bool:
         """One labelled graph is a member of a list, and its masks say which part it is in."""
-        return self.targets() is not None and self.node_target_name() is None or super().splits_members()
+        return ("y" not in self.node_names and self.targets() is not None) or super().splits_members()
 
     def _split_arrays(self, on_members: bool) -> Columns:
         """A split may be lists of indices, which are no column."""
@@ -128,4 +131,4 @@ def _check_one_id_space(values: dict[str, object]) -> None:
 
 def _is_evenly_sliced(batch: Data, name: str) -> bool:
     starts = getattr(batch, "_slice_dict", {}).get(name)
-    return torch.is_tensor(starts) and len(starts.diff().unique()) == 1
+    return isinstance(starts, torch.Tensor) and len(starts.diff().unique()) == 1

@@ -59,7 +59,8 @@ class Edges:
     def _length(self, name: str) -> int | None:
         values = self._values[name]
         if isinstance(values, (torch.Tensor, np.ndarray)):
-            return values.shape[self._axis(name)] if values.ndim else None
+            lists_pairs = "index" in name and values.ndim > 1  # As edge_label_index does.
+            return values.shape[self._axis(name)] if values.ndim and not lists_pairs else None
         if not isinstance(values, (list, tuple)):
             return None
         if not self._collated:
@@ -147,7 +148,7 @@ class Edges:
         model = self._values.get(name)
         if model is None:
             return rows
-        if torch.is_tensor(rows):
+        if not isinstance(rows, np.ndarray):
             return rows.movedim(0, self._axis(name)).contiguous()
         if isinstance(model, np.ndarray):
             return np.moveaxis(rows, 0, self._axis(name))
@@ -172,7 +173,7 @@ class Edges:
         for source in (*weights, None, *self.per_edge):
             old = torch.ones(len(self.ends), device=self.device) if source is None else self.rows(source)
             if gives_matrix(old):
-                values = old.new_ones(index.shape[1]) if source is None else rows[source]
+                values = torch.ones(index.shape[1], device=self.device) if source is None else rows[source]
                 return matrix_like(matrix, _as_stored(name, index), values.to(matrix.dtype))
         raise DataError(f"{name} does not follow from edge_index and an edge attribute; rewire before making it")
 
