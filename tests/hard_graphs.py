@@ -16,9 +16,9 @@ def analysed(*graphs, weight="weight"):
     return graph_of([as_table(graph) for graph in graphs], weight)
 
 
-def grounded_inverse(adjacency):
-    """Invert D - A with the heaviest node at potential 0, by elimination that never subtracts."""
-    order = np.argsort(adjacency.sum(1))
+def grounded_inverse(adjacency, ground=None):
+    """Invert D - A with one node, by default the heaviest, at potential 0, by elimination that never subtracts."""
+    order = np.lexsort((adjacency.sum(1), np.arange(len(adjacency)) == ground))
     a, n = adjacency[np.ix_(order, order)], len(order)
     pivots, inverse = np.empty(n - 1), np.zeros((n, n))
     for u in range(n - 1):

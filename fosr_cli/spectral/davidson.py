@@ -10,10 +10,8 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.errors import ConvergenceError
 from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE
-from fosr_cli.spectral.laplacian import Laplacian
+from fosr_cli.spectral.laplacian import EDGES_PER_FACTOR, Laplacian
 
-# Each edge makes every later solve dearer, until a new factor is the better buy.
-EDGES_PER_FACTOR = 17
 # Nodes whose part of the basis fits in cache.
 BLOCK = 16_384
 # Most graphs settle in 15 to 60 steps, and crowded spectra in a few hundred.

@@ -11,6 +11,8 @@ from fosr_cli.spectral.preconditioner import Preconditioner
 
 # Below this size the products are not worth loading Numba for.
 COMPILED_EDGES = 30_000
+# Each added edge makes every later solve dearer, until a new factor is the better buy.
+EDGES_PER_FACTOR = 17
 # A solve takes 5 to 30 steps, whatever the graph.
 MAX_STEPS = 500
 
