@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from oracles import SAMPLES
 
-from fosr_cli import read
+from fosr_cli import DataError, read
 
 # A path with a repeated entry and a loop, a triangle, and an edge with an isolated node.
 TOY = {
@@ -127,9 +127,15 @@ def test_a_bad_graph_is_named_and_nothing_is_left(fosr, part, change, message):
 
 def test_a_graph_that_a_method_refuses_is_named(fosr, monkeypatch):
     monkeypatch.setattr("fosr_cli.core.parallel.CHUNK_SIZE", 200)
-    monkeypatch.setattr("fosr_cli.methods.gtr.MAX_NODES", 23)
+
+    def refuse_large(job):
+        if job.graph.num_nodes > 23:
+            raise DataError("too large")
+        return np.empty((0, 2), np.int64)
+
+    monkeypatch.setattr("fosr_cli.methods.gtr.add_exactly", refuse_large)
     assert (
-        "rings[15]: GTR is exact"
+        "rings[15]: too large"
         in fosr("rewire", SAMPLES / "rings", "-m", "gtr", "-j", 1, "-o", "out/", status=1).messages
     )
     assert not Path("out").exists()

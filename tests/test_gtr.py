@@ -1,7 +1,15 @@
 import networkx as nx
 import numpy as np
 import pytest
-from hard_graphs import HARD, analysed, gaussian_neighbours, grounded_inverse, spread_weights, true_total_resistance, weighted
+from hard_graphs import (
+    HARD,
+    analysed,
+    gaussian_neighbours,
+    grounded_inverse,
+    spread_weights,
+    true_total_resistance,
+    weighted,
+)
 
 from fosr_cli import rewire
 from fosr_cli.core.allowed import AllowedPairs
@@ -123,7 +131,8 @@ def test_the_sketch_ties_in_outliers_of_any_weight(seed):
     graph = analysed(gaussian_neighbours(seed, 300))
     job = job_on(graph, 25)
     best, found = (
-        true_total_resistance(graph.with_edges(add(job)).dense_adjacency()) for add in (exact.add_exactly, add_by_sketch)
+        true_total_resistance(graph.with_edges(add(job)).dense_adjacency())
+        for add in (exact.add_exactly, add_by_sketch)
     )
     assert found < 1.15 * best
 

@@ -18,10 +18,14 @@ WIDTH = 64
 HELD_NODES = 32
 # Tighter solves choose no better edges.
 SOLVE_TOLERANCE = 0.01
+# A resistance below this share of a node's own distance from the centre is within the error of a solve.
+UNCERTAIN_SHARE = 4 * SOLVE_TOLERANCE**2
 # A solve's error stays as P shrinks, so once the trace of P² has fallen this much, all is solved afresh.
 STALE_FALL = 1_000
 # Beyond this resistance, rounding swamps the sketch of P. That of P² alone then shows the weakest cut.
-LARGEST_SKETCHED = 1e24
+LARGEST_SKETCHED = 1e14
+# An edge this much heavier than an added one is as good as a short circuit, and its flow would only add rounding.
+SHORT_CIRCUIT = 1e6
 
 
 class ResistanceSketch:
@@ -40,7 +44,7 @@ class ResistanceSketch:
 
     def _draw(self) -> None:
         graph = self._laplacian.graph
-        roots, n = np.sqrt(graph.pair_weights), graph.num_nodes
+        roots, n = np.sqrt(graph.pair_weights) * (graph.pair_weights < SHORT_CIRCUIT), graph.num_nodes
         for column in range(WIDTH):
             # Random signs could cancel on a group that hangs by a thread, and the scale must not miss that.
             potentials = self._solve_spread(self._random.standard_normal(n) / np.sqrt(WIDTH))
@@ -81,14 +85,18 @@ class ResistanceSketch:
             return self.rough_drops(np.column_stack((np.full(len(others), node), others)))
         square = _distances_from(node, self._for_square, self._own_square)[others]
         inverse = _distances_from(node, self._for_inverse, self._own_inverse)[others]
-        return square / (self._unit + inverse.astype(float))
+        return self._ratio(square, inverse, self._own_inverse[node])
 
     def rough_drops(self, pairs: Array) -> Array:
         square, inverse = np.empty((2, len(pairs)))
         measure = _squared_distances.sized(len(pairs) * WIDTH)
         measure(self._for_square, np.ascontiguousarray(pairs, np.int64), square)
         measure(self._for_inverse, np.ascontiguousarray(pairs, np.int64), inverse)
-        return square / (self._unit + inverse)
+        return self._ratio(square, inverse, self._own_inverse[pairs[:, 0]])
+
+    def _ratio(self, square: Array, inverse: Array, own_inverse: Array) -> Array:
+        """Two close nodes far from the centre differ mostly by error, which must not pass for a short circuit."""
+        return square / (self._unit + np.maximum(inverse, UNCERTAIN_SHARE * own_inverse, dtype=float))
 
     def hold(self, node: int, slot: int) -> None:
         """Solve for a node, in a new slot at the end of `held` or in place of another node."""
@@ -100,7 +108,9 @@ class ResistanceSketch:
     def held_drops(self) -> Array:
         """Return the drop for each pair of held nodes, as a matrix."""
         potentials = self._potentials[: len(self.held)]
-        return _differences(potentials @ potentials.T) / (self._unit + _differences(potentials[:, self.held], 1e-9))
+        inverse = potentials[:, self.held]
+        own_inverse = np.maximum.outer(inverse.diagonal(), inverse.diagonal())
+        return self._ratio(_differences(potentials @ potentials.T), _differences(inverse), own_inverse)
 
     def add_edge(self, first_slot: int, second_slot: int) -> None:
         """Link two held nodes. If that makes the sketch stale, it is drawn afresh and no node is held."""
@@ -119,14 +129,12 @@ class ResistanceSketch:
 
 
 def _distances_from(node: int, points: Array, squared_lengths: Array) -> Array:
-    """Return squared distances, no smaller than their rounding."""
-    return np.maximum(squared_lengths + squared_lengths[node] - 2 * (points @ points[node]), 1e-6 * squared_lengths[node])
+    return np.maximum(squared_lengths + squared_lengths[node] - 2 * (points @ points[node]), 0)
 
 
-def _differences(products: Array, rounding: float = 0.0) -> Array:
-    """Turn inner products into squared distances, of at least some share of the squared lengths."""
-    own = np.add.outer(products.diagonal(), products.diagonal())
-    return np.maximum(own - products - products.T, rounding * np.abs(own))
+def _differences(products: Array) -> Array:
+    """Turn inner products into squared distances."""
+    return np.maximum(np.add.outer(products.diagonal(), products.diagonal()) - products - products.T, 0)
 
 
 @kernel
