@@ -19,6 +19,7 @@ class Shape(NamedTuple):
     width: int
     depth: int
     outputs: int
+    predicts_nodes: bool = False
 
 
 class ByteDropout(nn.Module):
@@ -39,12 +40,13 @@ class ByteDropout(nn.Module):
 class Encoder(nn.Linear):
     """A linear map of dense or sparse features. For categories, that is the sum of their embeddings."""
 
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, strong_bias: bool = False) -> None:
         super().__init__(inputs, outputs)
         self.weight = nn.Parameter(self.weight.detach().T.contiguous())  # A sparse product reads it row by row.
         # A strong part that all nodes share lets the layers see the structure, such as degrees, from the first step.
-        # With torch's small bias, a network on a bag of words learns its training nodes by heart before that.
-        nn.init.normal_(self.bias)
+        # Without it, a network on a bag of words learns its training nodes by heart. Molecules do better without.
+        if strong_bias:
+            nn.init.normal_(self.bias)
 
     def forward(self, batch: Batch) -> Tensor:
         return (batch.inputs.features @ self.weight).add_(self.bias)
@@ -78,7 +80,7 @@ class Residual(nn.Module):
     def __init__(self, shape: Shape, dropout: nn.Module) -> None:
         super().__init__()
         width = shape.width
-        self.encoder = Encoder(shape.inputs, width)
+        self.encoder = Encoder(shape.inputs, width, strong_bias=shape.predicts_nodes)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(shape.depth))
         self.layers = nn.ModuleList(shape.layer(width, width, shape.edges) for _ in range(shape.depth))
         self.last_norm, self.head = nn.LayerNorm(width), nn.Linear(width, shape.outputs)

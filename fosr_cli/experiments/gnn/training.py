@@ -54,7 +54,7 @@ class Training:
         if task.level == "node":  # An epoch is a single step, so the steps are longer.
             usual = replace(usual, learning_rate=0.01, dropout=0.25, patience=50)
         elif network == "residual":
-            usual = replace(usual, dropout=0.125, patience=30, batch_size=32)
+            usual = replace(usual, dropout=0.125, patience=30)
         if task.read_last_node:
             usual = replace(usual, dropout=0.0)
         return replace(usual, **{name: value for name, value in chosen.items() if value is not None})
@@ -125,7 +125,9 @@ def _as_read_by(task: Task, layer: str, training: Training) -> Task:
 def _network(task: Task, batcher: Batcher, layer: str, training: Training, seed: int) -> nn.Module:
     edges = Edges(batcher.operator_count, 0 if task.edge_features is None else task.edge_features.shape[1])
     inputs = batcher.features.shape[1], sparse.issparse(batcher.features)
-    shape = Shape(LAYERS[layer], edges, *inputs, training.width, training.depth, task.objective.outputs)
+    shape = Shape(
+        LAYERS[layer], edges, *inputs, training.width, training.depth, task.objective.outputs, task.level == "node"
+    )
     on_cpu = torch.device(training.device).type == "cpu"
     dropout = ByteDropout(training.dropout, seed) if on_cpu else nn.Dropout(training.dropout)
     return NETWORKS[training.network](shape, dropout)
