@@ -47,6 +47,8 @@ def test_closed_forms(graph, edge, value):
 @pytest.mark.parametrize("seed", range(40))
 def test_curvature_matches_brute_force(seed, monkeypatch, interpreted):
     monkeypatch.setattr(forman, "BLOCK", 25)
+    if seed % 4 < 2:
+        monkeypatch.setattr(forman, "STEPS_PER_CALL", 200)
     if seed % 2:
         interpreted()
     graph = hubby(seed) if seed < 4 else random_graph(seed, 25)
@@ -85,8 +87,8 @@ def test_curvatures_stay_equal_to_a_full_recomputation(seed, interpreted):
     flow, draws = Flow(graph, np.minimum(graph.member_non_edges, 10)), np.random.default_rng(seed).random(20)
     for turn in range(10):
         flow.advance(turn, turn + 1, draws, 2.0, (np.inf, -0.5, 0.3)[seed % 3])
-        present = np.flatnonzero(~np.isnan(flow._curvatures))
-        pairs, values = flow._pairs(present), flow._curvatures[present]
+        present = np.flatnonzero(~np.isnan(flow._all.curvatures))
+        pairs, values = flow._pairs(present), flow._all.curvatures[present]
         current = nx.Graph(pairs.tolist())
         assert current.number_of_edges() == len(pairs)
         assert values == pytest.approx([oracles.ricci(current, u, v) for u, v in pairs.tolist()])

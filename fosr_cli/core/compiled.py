@@ -24,6 +24,7 @@ class kernel:
     """Decorator for a hot loop. Kernels call each other directly; other code goes through `sized`."""
 
     inlined = False
+    counts_references = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
@@ -44,7 +45,9 @@ class kernel:
     def _numba_type_(self) -> Any:
         # Numba asks for this when one kernel calls another. Without an entry for Python it compiles sooner.
         if self._callee is None:
-            self._callee = _numba_decorator()(self.plain, no_cpython_wrapper=True, forceinline=self.inlined)
+            self._callee = _numba_decorator()(
+                self.plain, no_cpython_wrapper=True, forceinline=self.inlined, _nrt=self.counts_references
+            )
         return self._callee._numba_type_
 
     @functools.cached_property
@@ -83,6 +86,15 @@ class inlined_kernel(kernel):
     """A kernel whose callers copy it in. That shows on tiny graphs, and costs time to compile."""
 
     inlined = True
+
+
+class borrowing_kernel(inlined_kernel):
+    """An inlined kernel that makes no array and returns only numbers, and so need not count references.
+
+    Counting costs two atomic steps a call for each array, which doubles the time of a small step with many.
+    """
+
+    counts_references = False
 
 
 def loaded() -> tuple[int, int]:

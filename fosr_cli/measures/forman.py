@@ -2,52 +2,83 @@
 
 An edge's curvature follows from its ends' degrees and three counts: its triangles, the other nodes on
 its 4-cycles without a diagonal, and the most such cycles through any one of those nodes.
+
+Edges are counted hub by hub, an edge's hub being its end of higher degree. A 4-cycle runs from the hub to the other
+end, to a far node, and back through a neighbour that the far node shares with the hub. Those shared neighbours are
+found once a hub, and kept as their places in the hub's row: a list, or if they are many a mask, which vectorises.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import kernel
+from fosr_cli.core.blocks import two_step_paths, work_blocks
+from fosr_cli.core.compiled import borrowing_kernel, inlined_kernel, kernel
 from fosr_cli.core.graph import Graph, seek
 from fosr_cli.core.parallel import spread
 
 # The columns of an edge table. HUB is the end of higher degree when the counts were taken.
 HUB, OTHER, TRIANGLES, SQUARE_NODES, MOST_SQUARES = range(5)
-SCRATCH_ROWS = 9
-BLOCK = 50_000
-# A list of at least this many places, and one in `SPARSEST_MASK` of a hub's, is kept as a mask, which vectorises.
+COLUMNS = 5
+BLOCK = 50_000  # The most edges in a call: few enough to share among cores, and enough to pay for its scratch.
+STEPS_PER_CALL = 500_000_000  # A few tenths of a second at worst, and far less where masks vectorise.
+SEARCH_RATIO = 16  # A row this many times longer than the list of nodes wanted from it is searched, not read.
+# A list of at least this many places, and one in `SPARSEST_MASK` of a hub's, is quicker to add up as a mask.
 SHORTEST_MASKED, SPARSEST_MASK = 8, 16
 MASK_STEP = 32  # Masks fill whole vectors.
 
 
+class Scratch(NamedTuple):
+    """Working rows for `recount`, which leaves them ready for the next call. Places count from 1, and 0 is none."""
+
+    first_edge: Array  # By hub: where its linked list of edges starts.
+    place: Array  # By node: its place in the hub's row.
+    paths: Array  # By node: its paths of two edges from the hub, if those are counted.
+    shared_from: Array  # By far node: where its shared neighbours lie in the pool.
+    shared_to: Array
+    far_nodes: Array  # Those that have theirs in the pool.
+    triangle: Array  # By place: 1 for the edge's other end and for that end's neighbours.
+    squares: Array  # By place: the edge's 4-cycles through it.
+    touched: Array  # The places whose `squares` a list has raised.
+
+    @classmethod
+    def empty(cls, num_nodes: int) -> "Scratch":
+        return cls(*np.zeros((len(cls._fields), num_nodes + MASK_STEP), np.uint32))
+
+
 def edge_table(graph: Graph) -> tuple[Array, Array]:
     """Return a row of counts and the curvature for each of the graph's `pairs`."""
-    table, curvatures = np.zeros((graph.num_edges, 5), np.int32), np.empty(graph.num_edges)
+    table, curvatures = np.zeros((graph.num_edges, COLUMNS), np.int32), np.empty(graph.num_edges)
     table[:, HUB], table[:, OTHER] = graph.pairs.T
-    degrees = np.diff(graph.indptr)
-    run = _count_block.sized(20 * float(np.square(degrees, dtype=float).sum()))
-    edges = np.arange(graph.num_edges, dtype=np.int32)
-    if len(edges) > BLOCK:  # Edges of one hub share work, so they go in one block.
-        at_ends = degrees[graph.pairs]
-        edges = edges[np.argsort(np.where(at_ends[:, 0] >= at_ends[:, 1], *graph.pairs.T), kind="stable")]
+    run = recount.sized(20 * float(np.square(np.diff(graph.indptr), dtype=float).sum()))
 
-    def count(block: Array) -> tuple[Array, Array, Array]:
-        rows, values = table[block], np.empty(len(block))
-        run(graph.indptr, graph.indices.view(np.uint32), rows, values, empty_scratch(graph.num_nodes))
-        return block, rows, values
+    def count(edges: Array) -> int:
+        run(graph.indptr, graph.indices.view(np.uint32), table, edges, curvatures, Scratch.empty(graph.num_nodes))
+        return len(edges)
 
-    blocks = [edges[start : start + BLOCK] for start in range(0, len(edges), BLOCK)]
-    with progress.task("Computing curvature", len(edges)) as task:
-        for block, rows, values in spread(count, blocks, len(blocks)):
-            table[block], curvatures[block] = rows, values
-            task.done += len(block)
+    blocks = _blocks(graph)
+    with progress.task("Computing curvature", graph.num_edges) as task:
+        for counted in spread(count, blocks, len(blocks)):
+            task.done += counted
     return table, curvatures
 
 
-def empty_scratch(num_nodes: int) -> Array:
-    """Return working rows for `recount`, which leaves them ready for the next call."""
-    return np.zeros((SCRATCH_ROWS, num_nodes + MASK_STEP), np.uint32)
+def _blocks(graph: Graph) -> list[Array]:
+    """Share the edges among calls of bounded work. Edges of one hub share work, so they stay together."""
+    degrees = np.diff(graph.indptr).astype(np.int64)
+    if graph.num_edges <= BLOCK and graph.num_edges * int(degrees.max(initial=0)) ** 2 <= STEPS_PER_CALL:
+        return [np.arange(graph.num_edges, dtype=np.int32)]
+    first, second = graph.pairs.T
+    hubs = np.where(degrees[first] >= degrees[second], first, second)
+    edges = np.argsort(hubs, kind="stable").astype(np.int32)
+    if BLOCK * int(degrees.max()) ** 2 <= STEPS_PER_CALL:
+        return [edges[start : start + BLOCK] for start in range(0, len(edges), BLOCK)]
+    others = first + second - hubs
+    far_entries = two_step_paths(graph.indptr, graph.indices)[others] - degrees[hubs]
+    work = np.minimum(far_entries, SEARCH_RATIO * degrees[hubs] * degrees[others]) + STEPS_PER_CALL // BLOCK
+    return [edges[block] for block in work_blocks(work[edges], STEPS_PER_CALL)]
 
 
 @kernel
@@ -59,7 +90,7 @@ def ricci(degree: int, other_degree: int, triangles: int, square_nodes: int, mos
     return (2 + 2.0 * triangles + squares) / large + (2.0 + triangles) / small - 2
 
 
-@kernel
+@borrowing_kernel
 def ricci_of(indptr: Array, table: Array, edge: int) -> float:
     i, j = table[edge, HUB], table[edge, OTHER]
     return ricci(
@@ -71,11 +102,11 @@ def ricci_of(indptr: Array, table: Array, edge: int) -> float:
     )
 
 
-@kernel
+@borrowing_kernel
 def common_entries(indptr: Array, indices: Array, node: int, centre: int, marks: Array, out: Array) -> int:
     """List the entries of a node's row that lead to marked nodes, all next to `centre`, and count them."""
     count = 0
-    if indptr[node + 1] - indptr[node] <= 16 * int(indptr[centre + 1] - indptr[centre]):
+    if indptr[node + 1] - indptr[node] <= SEARCH_RATIO * int(indptr[centre + 1] - indptr[centre]):
         for entry in range(indptr[node], indptr[node + 1]):
             out[count] = entry
             count += 1 if marks[indices[entry]] else 0
@@ -89,6 +120,86 @@ def common_entries(indptr: Array, indices: Array, node: int, centre: int, marks:
 
 
 @kernel
+def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvatures: Array, scratch: Scratch) -> None:
+    """Take the counts of some edges afresh. The cost is the number of 4-cycles through them."""
+    next_edge = _link_by_hub(indptr, table, edges, scratch.first_edge)
+    pool = np.empty(SPARSEST_MASK * int(indptr[len(indptr) - 1]) + 2, np.uint32)
+    for edge in edges:
+        hub = table[edge, HUB]
+        link, scratch.first_edge[hub] = int(scratch.first_edge[hub]), 0
+        if link:
+            _recount_hub(indptr, indices, hub, table, edges, link, next_edge, curvatures, scratch, pool)
+
+
+@borrowing_kernel
+def _recount_hub(
+    indptr: Array,
+    indices: Array,
+    hub: int,
+    table: Array,
+    edges: Array,
+    link: int,
+    next_edge: Array,
+    curvatures: Array,
+    scratch: Scratch,
+    pool: Array,
+) -> None:
+    """Count the chain of edges that starts at `link`."""
+    _number_places(indptr, indices, hub, scratch.place, 1)
+    screened = _pays_to_screen(indptr, indices, hub, table, edges, link, next_edge)
+    if screened:
+        _count_paths(indptr, indices, hub, scratch.paths, 1)
+    pool_end, num_far = 1, 0
+    while link:
+        own, link = edges[link - 1], int(next_edge[link - 1])
+        table[own, TRIANGLES] = _mark_triangles(indptr, indices, table[own, OTHER], scratch, 1)
+        pool_end, num_far = _count_squares(indptr, indices, table, own, screened, scratch, pool, pool_end, num_far)
+        _mark_triangles(indptr, indices, table[own, OTHER], scratch, 0)
+        curvatures[own] = ricci_of(indptr, table, own)
+    _number_places(indptr, indices, hub, scratch.place, 0)
+    if screened:
+        _count_paths(indptr, indices, hub, scratch.paths, 0)
+    for at in range(num_far):
+        scratch.shared_from[scratch.far_nodes[at]] = 0
+
+
+@inlined_kernel
+def _link_by_hub(indptr: Array, table: Array, edges: Array, first_edge: Array) -> Array:
+    """Settle each edge's hub, and chain the edges of each hub by their positions from 1. Return each one's next."""
+    next_edge = np.empty(len(edges), np.int32)
+    for at in range(len(edges)):
+        hub, other = table[edges[at], HUB], table[edges[at], OTHER]
+        if indptr[hub + 1] - indptr[hub] < indptr[other + 1] - indptr[other]:
+            hub, other = other, hub
+            table[edges[at], HUB], table[edges[at], OTHER] = hub, other
+        next_edge[at], first_edge[hub] = first_edge[hub], at + 1
+    return next_edge
+
+
+@borrowing_kernel
+def _number_places(indptr: Array, indices: Array, hub: int, place: Array, step: int) -> None:
+    """With `step` 1, give the hub's neighbours their places. With 0, clear them."""
+    for entry in range(indptr[hub], indptr[hub + 1]):
+        place[indices[entry]] = (entry - indptr[hub] + 1) * step
+
+
+@borrowing_kernel
+def _pays_to_screen(
+    indptr: Array, indices: Array, hub: int, table: Array, edges: Array, link: int, next_edge: Array
+) -> bool:
+    """A far node with one path to the hub is on no 4-cycle. Counting paths pays if many such rows would be read."""
+    far_nodes, paths = 0, 0
+    while link:
+        other, link = table[edges[link - 1], OTHER], int(next_edge[link - 1])
+        far_nodes += int(indptr[other + 1] - indptr[other])
+    if far_nodes <= 4 * int(indptr[hub + 1] - indptr[hub]):  # Rows this short are read as quickly as screened.
+        return False
+    for entry in range(indptr[hub], indptr[hub + 1]):
+        paths += int(indptr[indices[entry] + 1] - indptr[indices[entry]])
+    return paths < SEARCH_RATIO * far_nodes
+
+
+@borrowing_kernel
 def _count_paths(indptr: Array, indices: Array, centre: int, paths: Array, step: int) -> None:
     """With `step` 1, count each node's paths of two edges from the centre. With 0, clear the counts."""
     for near in indices[indptr[centre] : indptr[centre + 1]]:
@@ -96,16 +207,70 @@ def _count_paths(indptr: Array, indices: Array, centre: int, paths: Array, step:
             paths[indices[entry]] = (paths[indices[entry]] + 1) * step
 
 
-@kernel
-def _to_mask(row: Array, count: int) -> int:
-    """Turn the `count` ascending places that begin a row into ones at those places, and return its length."""
-    for at in range(len(row) - 1, -1, -1):
-        listed = 1 if count and row[count - 1] == at else 0
-        row[at], count = listed, count - listed
-    return len(row)
+@borrowing_kernel
+def _mark_triangles(indptr: Array, indices: Array, other: int, scratch: Scratch, mark: int) -> int:
+    """Set or clear the places that a 4-cycle without a diagonal cannot use, and return the edge's triangles."""
+    place, triangle, triangles = scratch.place, scratch.triangle, 0
+    for entry in range(indptr[other], indptr[other + 1]):
+        triangle[place[indices[entry]]] = mark
+        triangles += 1 if place[indices[entry]] else 0
+    triangle[place[other]] = mark
+    return triangles
 
 
-@kernel
+@borrowing_kernel
+def _count_squares(
+    indptr: Array,
+    indices: Array,
+    table: Array,
+    edge: int,
+    screened: bool,
+    scratch: Scratch,
+    pool: Array,
+    pool_end: int,
+    num_far: int,
+) -> tuple[int, int]:
+    """Fill in an edge's two counts of 4-cycles. Return where the pool now ends, and how many far nodes it holds."""
+    _, place, paths, shared_from, shared_to, far_nodes, triangle, squares, touched = scratch
+    hub, other = table[edge, HUB], table[edge, OTHER]
+    width = (int(indptr[hub + 1] - indptr[hub]) // MASK_STEP + 1) * MASK_STEP  # Of a mask. Any list is shorter.
+    nodes, most, num_touched, masked = 0, 0, 0, False
+    for entry in range(indptr[other], indptr[other + 1]):
+        far = indices[entry]
+        if (screened and paths[far] == 1) or place[far] or far == hub:
+            continue
+        if not shared_from[far]:
+            size = _find_shared(indptr, indices, far, hub, place, width, pool[pool_end:])
+            shared_from[far], shared_to[far], far_nodes[num_far] = pool_end, pool_end + size, far
+            pool_end, num_far = pool_end + size, num_far + 1
+        if shared_to[far] - shared_from[far] == width:
+            through, masked = _add_mask(pool[shared_from[far] : shared_to[far]], triangle, squares), True
+        else:
+            through, num_touched = _add_list(pool, shared_from[far], shared_to[far], scratch, num_touched)
+        nodes, most = nodes + min(through, 1), max(most, through)
+    for at in range(width if masked else num_touched):  # Now the nodes next to the hub.
+        near = at if masked else int(touched[at])
+        through, squares[near] = 0 if triangle[near] else int(squares[near]), 0
+        nodes, most = nodes + min(through, 1), max(most, through)
+    table[edge, SQUARE_NODES], table[edge, MOST_SQUARES] = nodes, most
+    return pool_end, num_far
+
+
+@borrowing_kernel
+def _find_shared(indptr: Array, indices: Array, far: int, hub: int, place: Array, width: int, out: Array) -> int:
+    """Write the places of the neighbours that a far node shares with the hub, and return the length used."""
+    count = common_entries(indptr, indices, far, hub, place, out)
+    for at in range(count):
+        out[at] = place[indices[out[at]]]
+    if count < SHORTEST_MASKED or SPARSEST_MASK * count < width:
+        return count
+    for at in range(width - 1, -1, -1):  # From the back, so that no place is overwritten before it is read.
+        listed = 1 if count and out[count - 1] == at else 0
+        out[at], count = listed, count - listed
+    return width
+
+
+@borrowing_kernel
 def _add_mask(mask: Array, triangle: Array, squares: Array) -> int:
     """Add a mask to `squares`, and count its places that are on no triangle."""
     through = np.int32(0)
@@ -115,90 +280,14 @@ def _add_mask(mask: Array, triangle: Array, squares: Array) -> int:
     return int(through)
 
 
-@kernel
-def _count_block(indptr: Array, indices: Array, table: Array, curvatures: Array, scratch: Array) -> None:
-    edges = np.empty(len(table), np.int32)
-    for edge in range(len(table)):
-        edges[edge] = edge
-    recount(indptr, indices, table, edges, curvatures, scratch)
-
-
-@kernel
-def recount(indptr: Array, indices: Array, table: Array, edges: Array, curvatures: Array, scratch: Array) -> None:
-    """Take the counts of some edges afresh, hub by hub. The cost is the number of 4-cycles through them."""
-    heads, place, cached_from, cached_to = scratch[0], scratch[1], scratch[2], scratch[3]
-    cached, triangle, squares, touched, paths = scratch[4], scratch[5], scratch[6], scratch[7], scratch[8]
-    following = np.empty(len(edges), np.int32)
-    # For each node two steps from the hub, the places in the hub's row of their common neighbours.
-    pool = np.empty(SPARSEST_MASK * int(indptr[len(indptr) - 1]) + 2, np.uint32)
-    for slot in range(len(edges)):
-        i, j = table[edges[slot], HUB], table[edges[slot], OTHER]
-        if indptr[i + 1] - indptr[i] < indptr[j + 1] - indptr[j]:
-            i, j = j, i
-            table[edges[slot], HUB], table[edges[slot], OTHER] = i, j
-        following[slot], heads[i] = heads[i], slot + 1
-    for first in range(len(edges)):
-        i = table[edges[first], HUB]
-        slot, heads[i] = heads[i], 0
-        if not slot:
-            continue
-        two_steps, wanted, link = 0, 0, slot
-        for entry in range(indptr[i], indptr[i + 1]):
-            place[indices[entry]] = entry - indptr[i] + 1
-            two_steps += int(indptr[indices[entry] + 1] - indptr[indices[entry]])
-        while link:
-            j, link = table[edges[link - 1], OTHER], following[link - 1]
-            wanted += int(indptr[j + 1] - indptr[j])
-        # A node with one path to the hub is on no 4-cycle. Counting paths pays if many such rows would be read.
-        screened = wanted > 4 * int(indptr[i + 1] - indptr[i]) and two_steps < 16 * wanted
-        if screened:
-            _count_paths(indptr, indices, i, paths, 1)
-        used, num_cached, width = 1, 0, (int(indptr[i + 1] - indptr[i]) // MASK_STEP + 1) * MASK_STEP
-        while slot:
-            edge, slot = edges[slot - 1], following[slot - 1]
-            j = table[edge, OTHER]
-            triangles = nodes = most = num_touched = masks = 0
-            for entry in range(indptr[j], indptr[j + 1]):
-                triangle[place[indices[entry]]] = 1
-                triangles += 1 if place[indices[entry]] else 0
-            triangle[place[j]] = 1
-            for entry in range(indptr[j], indptr[j + 1]):
-                far = indices[entry]
-                if (screened and paths[far] == 1) or place[far] or far == i:
-                    continue
-                if not cached_from[far]:
-                    found = common_entries(indptr, indices, far, i, place, pool[used:])
-                    for at in range(used, used + found):
-                        pool[at] = place[indices[pool[at]]]
-                    if found >= SHORTEST_MASKED and SPARSEST_MASK * found >= width:
-                        found = _to_mask(pool[used : used + width], found)
-                    cached_from[far], cached_to[far], cached[num_cached] = used, used + found, far
-                    used += found
-                    num_cached += 1
-                through = 0
-                if cached_to[far] - cached_from[far] == width:
-                    through, masks = _add_mask(pool[cached_from[far] : cached_to[far]], triangle, squares), masks + 1
-                else:
-                    for at in range(cached_from[far], cached_to[far]):
-                        near = pool[at]
-                        through += 1 - triangle[near]
-                        touched[num_touched] = near
-                        num_touched += 0 if squares[near] else 1
-                        squares[near] += 1
-                nodes, most = nodes + min(through, 1), max(most, through)
-            for at in range(width if masks else num_touched):
-                place_at = at if masks else touched[at]
-                through = squares[place_at] * (1 - triangle[place_at])
-                nodes, most = nodes + min(through, 1), max(most, through)
-                squares[place_at] = 0
-            for entry in range(indptr[j], indptr[j + 1]):
-                triangle[place[indices[entry]]] = 0
-            triangle[place[j]] = 0
-            table[edge, TRIANGLES], table[edge, SQUARE_NODES], table[edge, MOST_SQUARES] = (triangles, nodes, most)
-            curvatures[edge] = ricci_of(indptr, table, edge)
-        for entry in range(indptr[i], indptr[i + 1]):
-            place[indices[entry]] = 0
-        if screened:
-            _count_paths(indptr, indices, i, paths, 0)
-        for at in range(num_cached):
-            cached_from[cached[at]] = 0
+@borrowing_kernel
+def _add_list(pool: Array, start: int, stop: int, scratch: Scratch, num_touched: int) -> tuple[int, int]:
+    """As `_add_mask` for a stretch of the pool. Also return how many places are touched now."""
+    triangle, squares, touched, through = scratch.triangle, scratch.squares, scratch.touched, 0
+    for at in range(start, stop):
+        near = pool[at]
+        through += 1 - int(triangle[near])
+        touched[num_touched] = near
+        num_touched += 0 if squares[near] else 1
+        squares[near] += 1
+    return through, num_touched

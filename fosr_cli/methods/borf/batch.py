@@ -12,7 +12,7 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array, offsets, spans, unpack
 from fosr_cli.core.bridges import bridge_entries, bridge_scratch, mark_edge, search_around
-from fosr_cli.core.compiled import kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.core.graph import Graph, adjacent, seek
 from fosr_cli.methods.borf.bounds import Bounds, greedy_bound
 from fosr_cli.methods.borf.network import STEPS
@@ -91,12 +91,12 @@ def _waiting(walk: Walk, member: int, values: Array, sign: float) -> list[tuple[
     return heap
 
 
-@kernel
+@borrowing_kernel
 def _wants_more(walk: Walk, member: int) -> bool:
     return bool(walk.chosen_ptr[member] + walk.counts[member] < walk.chosen_ptr[member + 1])
 
 
-@kernel
+@borrowing_kernel
 def _take(walk: Walk, member: int, key: int) -> None:
     walk.chosen[walk.chosen_ptr[member] + walk.counts[member]] = key
     walk.counts[member] += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array, arc_keys, locate
 from fosr_cli.core.blocks import work_blocks
-from fosr_cli.core.compiled import kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.methods.borf.transport import NO_SLOT
 
@@ -88,7 +88,7 @@ def _lower_bound(large: int, small: int, triangles: int, within_two_hops: int) -
     return (staying - past_one_hop - past_two_hops) / total
 
 
-@kernel
+@borrowing_kernel
 def greedy_bound(indptr: Array, indices: Array, u: int, v: int, slots: Array) -> tuple[float, int]:
     """Return a closer lower bound, from a short search for moves of two hops, and the most steps that it took.
 
@@ -111,7 +111,7 @@ def greedy_bound(indptr: Array, indices: Array, u: int, v: int, slots: Array) ->
     return _lower_bound(len(senders), len(receivers), triangles, moved), effort
 
 
-@kernel
+@borrowing_kernel
 def _gather(indptr: Array, indices: Array, receiver: int, demand: int, supply: Array, steps_left: int) -> int:
     """Take up to `demand` from the supply two steps away, and return how much was found."""
     found = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 
 UNBOUNDED = 2**62
 NODES, ARCS, STEPS = range(3)  # The places in `Network.counts`.
@@ -33,7 +33,7 @@ def empty_network(most_nodes: int, most_links: int) -> Network:
     )
 
 
-@inlined_kernel
+@borrowing_kernel
 def add_node(network: Network, node: int) -> int:
     slot = int(network.counts[NODES])
     network.node[slot], network.excess[slot], network.first_arc[slot] = node, 0, -1
@@ -41,7 +41,7 @@ def add_node(network: Network, node: int) -> int:
     return slot
 
 
-@inlined_kernel
+@borrowing_kernel
 def add_link(network: Network, one: int, other: int, forward: bool) -> None:
     """Let any amount flow from one node to the other, or if not `forward` the other way."""
     tail, head, arc = one if forward else other, other if forward else one, int(network.counts[ARCS])
@@ -62,7 +62,7 @@ def send_most(network: Network) -> int:
     return sent
 
 
-@kernel
+@borrowing_kernel
 def _find_levels(network: Network, queue: Array) -> bool:
     """Search outward from every excess, and return whether a deficit was reached."""
     _, excess, level, first_arc, next_arc, head, residual, _ = network
@@ -84,7 +84,7 @@ def _find_levels(network: Network, queue: Array) -> bool:
     return reached
 
 
-@kernel
+@borrowing_kernel
 def _send_along_levels(network: Network, untried: Array, path: Array) -> int:
     """Fill every path that climbs one level an arc. `untried` is each node's first arc that may still help."""
     _, excess, level, _, next_arc, head, residual, _ = network

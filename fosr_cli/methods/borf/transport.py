@@ -9,7 +9,7 @@ neighbour is one relay node in the network, which keeps that as small as the row
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.core.graph import adjacent
 from fosr_cli.methods.borf.network import ARCS, NODES, STEPS, Network, add_link, add_node, empty_network, send_most
 
@@ -66,7 +66,7 @@ def plan_costs(network: Network, ends: int) -> dict[int, int]:
     return costs
 
 
-@kernel
+@borrowing_kernel
 def _sum_of_degrees(indptr: Array, nodes: Array) -> int:
     total = 0
     for node in nodes:
@@ -74,7 +74,7 @@ def _sum_of_degrees(indptr: Array, nodes: Array) -> int:
     return total
 
 
-@kernel
+@borrowing_kernel
 def _place_masses(network: Network, of_u: Array, of_v: Array, slots: Array) -> int:
     """Give each neighbour a node with its net mass, and return how much has to move."""
     staying = 0
@@ -90,7 +90,7 @@ def _place_masses(network: Network, of_u: Array, of_v: Array, slots: Array) -> i
     return len(of_u) * len(of_v) - staying
 
 
-@kernel
+@borrowing_kernel
 def _cheaper_side(indptr: Array, nodes: Array, sides: Array) -> int:
     """Return the side whose rows are shorter in all."""
     balance = 0
@@ -99,7 +99,7 @@ def _cheaper_side(indptr: Array, nodes: Array, sides: Array) -> int:
     return 1 if balance <= 0 else -1
 
 
-@kernel
+@borrowing_kernel
 def _link_adjacent(indptr: Array, indices: Array, network: Network, sides: Array, slots: Array) -> None:
     side = _cheaper_side(indptr, network.node, sides)
     for slot in range(len(sides)):
@@ -109,7 +109,7 @@ def _link_adjacent(indptr: Array, indices: Array, network: Network, sides: Array
                     add_link(network, slot, slots[near], side > 0)
 
 
-@kernel
+@borrowing_kernel
 def _keep_tight(network: Network, sides: Array) -> None:
     """Allow only the moves that keep the plan optimal, given which nodes an excess still reaches.
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, inlined_kernel, kernel
 
 RESIDUAL, ESTIMATE = range(2)
 UNTOUCHED, TOUCHED, QUEUED = range(3)
@@ -80,7 +80,7 @@ def push_rows(
     return done, count, steps
 
 
-@inlined_kernel
+@borrowing_kernel
 def _push(diffusion: Diffusion, row: Row, limit: float, relaxation: float, most_steps: int) -> int:
     """Push until no residual is above `limit` times its node's degree, or the steps run out. Return the steps."""
     indptr, indices, weights, degrees, alpha, _, _ = diffusion
@@ -109,7 +109,7 @@ def _push(diffusion: Diffusion, row: Row, limit: float, relaxation: float, most_
     return steps
 
 
-@inlined_kernel
+@borrowing_kernel
 def _record(diffusion: Diffusion, row: Row, source: int) -> None:
     """Turn a finished row's estimates into values of S, and note its error and its values on edges."""
     indptr, indices, _, degrees, alpha, on_entries, errors = diffusion

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 
 WALK_STEPS = 8
 LANES = 16  # Two cache lines a node.
@@ -100,7 +100,7 @@ def _quota(orbit_size: int, share: float) -> int:
     return max(1, round(share * int(orbit_size))) if orbit_size else 0
 
 
-@kernel
+@borrowing_kernel
 def _grow(indptr: Array, indices: Array, first: int, last: int, ball: Ball) -> int:
     """Make the ball that of a range of centres, and return how many entries were read."""
     nodes, place, within = ball
@@ -121,7 +121,7 @@ def _grow(indptr: Array, indices: Array, first: int, last: int, ball: Ball) -> i
     return steps
 
 
-@kernel
+@borrowing_kernel
 def _count_walks(indptr: Array, indices: Array, hops: int, region: Ball, walks: Array) -> int:
     """Leave M in the last step's half of `walks`, a lane for each centre, and return how many entries were read."""
     nodes, place, within = region
@@ -144,7 +144,7 @@ def _count_walks(indptr: Array, indices: Array, hops: int, region: Ball, walks: 
     return steps
 
 
-@inlined_kernel
+@borrowing_kernel
 def _add_row(source: Array, source_row: int, target: Array, target_row: int) -> None:
     for lane in range(target.shape[1]):
         target[target_row, lane] += source[source_row, lane]

@@ -2,13 +2,15 @@
 
 import math
 
+import numpy as np
+
 from fosr_cli.core import progress
 from fosr_cli.core.graph import Edit
 from fosr_cli.methods.base import Job, Method, Parameter
 from fosr_cli.methods.sdrf.flow import Flow
 from fosr_cli.spectral.eigensolver import noise
 
-ENTRIES_PER_CALL = 20_000_000
+STEPS_PER_CALL = 50_000_000  # About a tenth of a second.
 
 
 def run(job: Job, tau: float, remove_above: float | None) -> Edit:
@@ -17,11 +19,13 @@ def run(job: Job, tau: float, remove_above: float | None) -> Edit:
         return Edit()
     flow, most = Flow(graph, budgets), int(budgets.max())
     draws = (noise(seed, 2 * most)[: 2 * most] + 1) / 2
-    per_call = max(1, ENTRIES_PER_CALL // (len(graph.indices) + 2 * most))
+    # A round passes over the edges, and at worst reads a row for each edge between two neighbourhoods.
+    entries, degree = len(graph.indices) + 2 * most, int(np.diff(graph.indptr).max()) + most
+    per_call = max(1, STEPS_PER_CALL // (entries + degree * min(graph.num_members * degree**2, entries)))
     with progress.task("Adding edges", most) as task:
         for first in range(0, most, per_call):
             flow.advance(first, first + per_call, draws, tau, math.inf if remove_above is None else remove_above)
-            task.done = first + per_call
+            task.done = min(first + per_call, most)
     return flow.edit()
 
 
