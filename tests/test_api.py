@@ -157,8 +157,7 @@ def test_files_go_in_and_out_through_the_api(tmp_path):
     assert spectral_gap(tmp_path / "out.graphml") == pytest.approx(result.after.gap)
     with pytest.raises(OptionError, match="read from a file"):
         rewire(nx.path_graph(3)).save(tmp_path / "no.txt")
-    with pytest.raises(DataError, match="holds 24 graphs"):
-        fosr_cli.diagnose(SAMPLES / "rings")
+    assert len(fosr_cli.diagnose(SAMPLES / "rings")) == 24
 
 
 @pytest.mark.parametrize(

@@ -247,6 +247,11 @@ def test_a_reading_keyword_comes_too_late_for_a_file_that_is_read(options):
         rewire(read(SAMPLES / "dumbbell.txt"), **options)
 
 
+def test_an_unknown_reading_keyword_is_refused():
+    with pytest.raises(OptionError, match="separator"):
+        read(SAMPLES / "dumbbell.txt", separator=",")
+
+
 def test_one_input_is_told_from_several():
     for one in (PATH, iter(PATH), [[0, 1, 2], [1, 2, 3]], list(np.array(PATH)), SAMPLES / "rings", frame_of(PATH)):
         assert [table.name for table in as_tables(one)] in (["graph"], [str(one)])

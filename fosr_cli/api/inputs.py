@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
+from fosr_cli.api.keywords import showing_keywords
 from fosr_cli.errors import OptionError
 from fosr_cli.tables.adapters import adapt, agree, members_of
 from fosr_cli.tables.table import Table
 
 
-def read(
-    path: str | PathLike[str],
-    format: str | None = None,
-    *,
-    delimiter: str | None = None,
-    header: bool | None = None,
-    comments: bool | None = None,
-    columns: str | Sequence[str | int] | None = None,
-    encoding: str | None = None,
-    num_nodes: int | None = None,
-    bipartite: bool | None = None,
-) -> Table:
+class ReadKeywords(TypedDict, total=False):
+    """The flags that say how a file is read. None stands for one left out."""
+
+    delimiter: str | None
+    header: bool | None
+    comments: bool | None
+    columns: str | Sequence[str | int] | None
+    encoding: str | None
+    num_nodes: int | None
+    bipartite: bool | None
+
+
+@showing_keywords
+def read(path: str | PathLike[str], format: str | None = None, **options: Unpack[ReadKeywords]) -> Table:
     """Read a graph file or dataset, to pass to the other functions.
 
     They take a path too, so this is for choosing how it is read, or for reading it once.
@@ -54,17 +57,7 @@ def read(
     """
     from fosr_cli import formats
 
-    return formats.read(
-        path,
-        format,
-        delimiter=delimiter,
-        header=header,
-        comments=comments,
-        columns=columns,
-        encoding=encoding,
-        num_nodes=num_nodes,
-        bipartite=bipartite,
-    )
+    return formats.read(path, format, **options)
 
 
 def as_table(

@@ -4,12 +4,14 @@ import copy
 from collections.abc import Sequence
 from itertools import pairwise
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import torch
 from torch_geometric.data import Data, HeteroData
 
+from fosr_cli.api.inputs import ReadKeywords
+from fosr_cli.api.keywords import showing_keywords
 from fosr_cli.core.arrays import NO_PAIRS, Array, group_by
 from fosr_cli.formats import read
 from fosr_cli.formats.conversion import Conversion, both_directions, in_index_order
@@ -23,18 +25,8 @@ MASK_NAMES = ("train_mask", "val_mask", "test_mask")
 EXACT_IN_FLOAT32 = 2**24
 
 
-def load(
-    path: str | PathLike[str],
-    format: str | None = None,
-    *,
-    delimiter: str | None = None,
-    header: bool | None = None,
-    comments: bool | None = None,
-    columns: str | Sequence[str | int] | None = None,
-    encoding: str | None = None,
-    num_nodes: int | None = None,
-    bipartite: bool | None = None,
-) -> list[Data]:
+@showing_keywords
+def load(path: str | PathLike[str], format: str | None = None, **options: Unpack[ReadKeywords]) -> list[Data]:
     """Read a dataset or graph file as a list of `Data`, with `edge_type` and edges in both directions.
 
     `x` and `y` keep their values, and stay integers if they were. Only a TU dataset's classes are
@@ -54,17 +46,7 @@ def load(
     >>> data.edge_index.tolist(), data.y.tolist()
     ([[0, 1, 1, 2], [1, 0, 2, 1]], [5, 40, 5])
     """
-    document = read(
-        path,
-        format,
-        delimiter=delimiter,
-        header=header,
-        comments=comments,
-        columns=columns,
-        encoding=encoding,
-        num_nodes=num_nodes,
-        bipartite=bipartite,
-    )
+    document = read(path, format, **options)
     conversion, ptr = Conversion(document, Patch(NO_PAIRS)), document.ptr
     order, ids = in_index_order(conversion)
     on_nodes, on_graphs = _node_and_graph_columns(document)
