@@ -9,7 +9,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.errors import ConvergenceError
-from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE
+from fosr_cli.spectral.accuracy import TINY_GAP, tolerance_for
 from fosr_cli.spectral.laplacian import EDGES_PER_FACTOR, Laplacian
 
 # Nodes whose part of the basis fits in cache.
@@ -20,7 +20,7 @@ MAX_STEPS = 2_000
 ROUNDING_ENERGY = 1e-30
 # Below this gap, the rounding of a restart shows in the projected matrices, and would grow from one to the next.
 DRIFTING_GAP = 1e-9
-# If rounding keeps the residual from `TOLERANCE`, this many steps with one that bounds six digits will do.
+# If rounding keeps the residual from its tolerance, this many steps with one that bounds six digits will do.
 CALM_STEPS, CALM_TOLERANCE = 60, 3e-7
 
 
@@ -93,16 +93,16 @@ class Davidson:
         """Find the gap to six digits, or show that it is below `TINY_GAP`."""
         # A vector kept from before may be an exact eigenvector that is not the lowest, and would pass at once.
         self._forget()
-        before = np.inf
+        tolerance, before = tolerance_for(len(self.degrees)), np.inf
         while True:
-            if not self.solve(TOLERANCE, MAX_STEPS):
+            if not self.solve(tolerance, MAX_STEPS):
                 raise ConvergenceError(
                     f"the gap did not settle to 6 digits in {MAX_STEPS:,} steps, so none is reported"
                 )
             if self.gap < TINY_GAP:
                 return
             # Where rounding hides the residual, fresh noise must fail to find anything lower.
-            if TOLERANCE**2 * self.gap > ROUNDING_ENERGY or self.gap > before * (1 - TOLERANCE):
+            if tolerance**2 * self.gap > ROUNDING_ENERGY or self.gap > before * (1 - tolerance):
                 return
             before = self.gap
 

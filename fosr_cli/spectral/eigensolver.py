@@ -8,7 +8,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
-from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE
+from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE, tolerance_for
 from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos, lanczos_for
 
 # Up to this size LAPACK is quicker than a factor.
@@ -56,8 +56,8 @@ def fiedler(graph: Graph) -> Eigenpair:
 def _by_lanczos(graph: Graph) -> Eigenpair | None:
     vector = noise(0, graph.num_nodes)[: graph.num_nodes] / np.sqrt(graph.degrees)
     basis, added = empty_basis(graph.num_nodes, LANCZOS_STEPS), np.empty((0, 2), np.int64)
-    run = lanczos_for(graph, LANCZOS_STEPS)
-    gap = run(*kernel_arrays(graph), added, graph.degrees, vector, basis, TOLERANCE, LANCZOS_STEPS, LANCZOS_FLOOR)
+    run, tolerance = lanczos_for(graph, LANCZOS_STEPS), tolerance_for(graph.num_nodes)
+    gap = run(*kernel_arrays(graph), added, graph.degrees, vector, basis, tolerance, LANCZOS_STEPS, LANCZOS_FLOOR)
     return eigenpair(graph, vector) if gap > 0 else None
 
 

@@ -19,7 +19,7 @@ MAX_BASIS_VALUES = 16_000_000
 # About half a second of products.
 STEPS_PER_CALL = 200_000_000
 # Lanczos vectors with less weight than this in the eigenvector change its quotient by under 1e-10.
-NEGLIGIBLE_MIX = 1e-7
+NEGLIGIBLE_MIX = 1e-6
 
 
 def kernel_arrays(graph: Graph) -> tuple[Array, Array, Array]:
@@ -63,6 +63,11 @@ def normalise(degrees: Array, vector: Array) -> float:
         volume += degrees[u]
         total += degrees[u] * vector[u]
         squares += degrees[u] * vector[u] * vector[u]
+    return _rescale(vector, volume, total, squares)
+
+
+@inlined_kernel
+def _rescale(vector: Array, volume: float, total: float, squares: float) -> float:
     mean = total / volume
     length = math.sqrt(max(squares - total * mean, 1e-300))
     scale = 1 / length
@@ -119,18 +124,27 @@ def _advance(
     """Fill the last of three successive Lanczos vectors, and return the new diagonal entry and coupling."""
     previous, current, following = vectors
     multiply(indptr, indices, weights, added, current, following)
-    overlap = 0.0
+    overlap = volume = total = squares = 0.0
     for u in range(len(current)):
         overlap += current[u] * following[u]
     for u in range(len(current)):
         following[u] = following[u] / degrees[u] - overlap * current[u] - back * previous[u]
-    return 1 - overlap, normalise(degrees, following)
+        volume += degrees[u]
+        total += degrees[u] * following[u]
+        squares += degrees[u] * following[u] * following[u]
+    return 1 - overlap, _rescale(following, volume, total, squares)
 
 
 @inlined_kernel
-def _blend(target: Array, kept: float, source: Array, share: float) -> None:
+def _set_multiple(target: Array, source: Array, share: float) -> None:
     for u in range(len(target)):
-        target[u] = share * source[u] + (kept * target[u] if kept else 0.0)
+        target[u] = share * source[u]
+
+
+@inlined_kernel
+def _add_multiple(target: Array, source: Array, share: float) -> None:
+    for u in range(len(target)):
+        target[u] += share * source[u]
 
 
 @kernel
@@ -156,10 +170,12 @@ def lanczos(
     diagonal, coupling, pivots, mix = scratch[0], scratch[1], scratch[2], scratch[3]
     coupling[0] = 0.0
     normalise(degrees, vector)
-    # A check costs as much as several steps on a small graph, so checks are spaced ever wider.
+    # A check costs as much as several steps on a small graph, so checks are spaced ever wider. A long run on a
+    # large one should not overshoot by as much.
+    growth = 6 if n < 1000 or tolerance > 1e-3 else 24
     gap, size, next_check = -1.0, 0, min(n - 1, 12 if n < 1000 else 8)
     current = previous = basis[:n]
-    _blend(current, 0.0, vector, 1.0)
+    _set_multiple(current, vector, 1.0)
     while gap < 0:
         if size == max_steps:
             return -1.0
@@ -175,20 +191,20 @@ def lanczos(
                 return -1.0
             if coupling[size] * mix[size - 1] <= tolerance * estimate:
                 gap = estimate
-            next_check = size + 4 + (size - 1) // (6 if n < 1000 or tolerance > 1e-3 else 24)
+            next_check = size + 4 + (size - 1) // growth
     overwritten = size >= slots
     while size > 1 and mix[size - 1] < NEGLIGIBLE_MIX:
         size -= 1
     current = previous = basis[:n]
     if overwritten:
-        _blend(current, 0.0, vector, 1.0)
-    _blend(vector, 0.0, current, mix[0])
+        _set_multiple(current, vector, 1.0)
+    _set_multiple(vector, current, mix[0])
     for step in range(1, size):
         following = basis[step % slots * n :][:n]
         if overwritten:
             _advance(indptr, indices, weights, added, degrees, (previous, current, following), coupling[step - 1])
         previous, current = current, following
-        _blend(vector, 1.0, current, mix[step])
+        _add_multiple(vector, current, mix[step])
     return gap
 
 
@@ -197,5 +213,6 @@ def lanczos_for(graph: Graph, max_steps: int) -> Callable[..., float]:
     steps = max_steps * (len(graph.indices) + 4 * graph.num_nodes)
     if steps <= STEPS_PER_CALL:
         return lanczos.sized(steps)
-    compiled = {part.plain.__name__: part.sized(steps) for part in (normalise, _advance, _blend, _lowest_ritz_pair)}
+    parts = normalise, _advance, _set_multiple, _add_multiple, _lowest_ritz_pair
+    compiled = {part.plain.__name__: part.sized(steps) for part in parts}
     return FunctionType(lanczos.plain.__code__, globals() | compiled)
