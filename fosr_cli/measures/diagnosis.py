@@ -85,16 +85,16 @@ def diagnose_graph(graph: Graph, name: str, enumerate_cuts: bool = True) -> Diag
     if enumerate_cuts and graph.num_nodes <= EXACT_NODES:
         exact = [cut_ratio(graph, side, sizes) for side, sizes in zip(exact_cuts(graph, measures), measures)]
     lower, upper = pair.gap / 2, math.sqrt(2 * pair.gap)
-    least, most = float(graph.degrees.min()), float(graph.degrees.max())
-    return Diagnosis(
-        *counts,
-        pair.gap,
-        Bounds(lower, upper, best[0], exact[0]),
-        Bounds(least * lower, most * upper, best[1], exact[1]),
-        None,
-        _smaller(sides[0]),
-        int((sides[0][graph.pairs[:, 0]] != sides[0][graph.pairs[:, 1]]).sum()),
-    )
+    conductance = _bounds(lower, upper, best[0], exact[0])
+    expansion = _bounds(float(graph.degrees.min()) * lower, float(graph.degrees.max()) * upper, best[1], exact[1])
+    crossing = sides[0][graph.pairs[:, 0]] != sides[0][graph.pairs[:, 1]]
+    return Diagnosis(*counts, pair.gap, conductance, expansion, None, _smaller(sides[0]), int(crossing.sum()))
+
+
+def _bounds(lower: float, upper: float, best_cut: float, exact: float | None) -> Bounds:
+    """Where the lower bound is tight, rounding must not lift it above the cut that meets it."""
+    least = best_cut if exact is None else exact
+    return Bounds(min(lower, least) if math.isclose(lower, least) else lower, upper, best_cut, exact)
 
 
 def diagnose_each(graph: Graph, enumerate_cuts: bool = True) -> list[Diagnosis]:

@@ -112,11 +112,11 @@ class Davidson:
 
     def _smooth_noise(self) -> Array:
         """Return a random vector rich in low eigenvectors, so that none of them stays unseen."""
-        noise = self._random.uniform(-1, 1, len(self.degrees)) / np.sqrt(self.degrees)
+        roots = np.sqrt(self.degrees)
+        noise = self._random.uniform(-1, 1, len(roots)) / roots
         for _ in range(2):
-            currents = self.degrees * (noise - self.degrees @ noise / self._volume)
-            currents /= np.sqrt(abs(currents @ noise))  # Or a tiny gap would overflow.
-            noise = self._laplacian.precondition(currents)
+            noise = self._laplacian.precondition(self.degrees * (noise - self.degrees @ noise / self._volume))
+            noise /= np.abs(noise * roots).max()  # Or a tiny gap would overflow.
         return noise
 
     def _expand(self, direction: Array) -> None:
