@@ -140,6 +140,8 @@ def test_a_refusal_names_the_cause(name, cause, settled_by):
         ([*FILMS, ("Total", 40)], ",", "from,to\n", "footer"),
         ([[f"edge({node},{node + 1})."] for node in range(9)], " ", "", "brackets"),
         ([(node, node + 1, 1) for node in range(9)] + [(0, 5, 1), (1, 5, 1)], " ", "10 11 1\n", "counts of nodes"),
+        (FILMS, ",", "1,2\n,3\n", "the source is missing"),
+        ([(1, *edge) for edge in FILMS], ",", "km,from,to\n#DIV/0!,1,2\n", "a comment or an edge"),
         (FILMS, ",", "customer_id,Product ID\n", "--bipartite"),
         (FILMS, ",", ":START_ID(Pupil),:END_ID(Lesson)\n", "--bipartite"),
         ([(user, film) for user in range(7) for film in range(12) if (user + film) % 4], " ", "", "--bipartite"),
@@ -176,6 +178,10 @@ def test_other_kinds_of_table_are_named(edges_in, rows, delimiter, top, cause):
 def test_unusual_ids_and_two_sided_tables_still_read(edges_in, edges, after, delimiter, top):
     rows = made_tables.with_columns(edges, after=after)
     assert edges_in(made_tables.text(rows, delimiter, top)) == as_text(edges)
+
+
+def test_a_gap_in_the_index_costs_no_edge(edges_in):
+    assert edges_in('"","V1","V2"\n,1,13\n"2",1,5\n"3",5,6\n') == as_text([(1, 13), (1, 5), (5, 6)])
 
 
 def test_an_integer_is_one_id_in_any_spelling(edges_in):

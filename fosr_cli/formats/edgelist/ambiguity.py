@@ -39,7 +39,8 @@ def refuse_ambiguity(table: ParsedEdgeList, options: ReadOptions) -> None:
 
 def _check_comments(table: ParsedEdgeList) -> None:
     cells, layout = table.cells, table.layout
-    data_start = cells.row_start(layout.first)
+    has_header_row = layout.header is not None and not layout.header_is_comment
+    data_start = layout.header_stop if has_header_row else cells.row_start(layout.first)
     widths = set(np.flatnonzero(np.bincount(cells.widths[layout.first :])).tolist())
     for start in cells.comment_starts[cells.comment_starts >= layout.header_stop].tolist():
         line = cells.line(start)
@@ -48,7 +49,8 @@ def _check_comments(table: ParsedEdgeList) -> None:
         if len(names) < 2 or own.widths[0] not in widths or not names[0].strip("#%"):
             continue
         # Before the data it is a comment, unless it links to a node of the graph.
-        if start > data_start or (line[1:2] != b" " and any(map(table.has_id, names[:2]))):
+        is_remark = line[1:2] == b" " and start < cells.row_start(layout.first)
+        if not is_remark and (start > data_start or any(map(table.has_id, names[:2]))):
             raise DataError(
                 f"line {table.text.line_at(start)}: cannot tell if this is a comment or an edge from "
                 f"{names[0]!r}; pass {option('comments', True)} or {option('comments', False)}"

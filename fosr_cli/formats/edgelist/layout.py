@@ -121,6 +121,8 @@ class LayoutFinder:
             row = 0  # No titles, but edges that lack an end.
         if header is False:
             return Layout(row)
+        if self._has_corner(row):
+            return self._headed(row)
         if layout := self._above_integers(row, ends):
             return layout
         if header or self._names_columns(row, ends):
@@ -142,6 +144,8 @@ class LayoutFinder:
             first -= 1
         if first in (row, len(self.top)) or not self._all_integers(ends, first):
             return None
+        if any(all(map(is_number, filter(None, self.top[above]))) for above in range(row, first)):
+            return None  # A faulty edge, which must not pass for a title.
         last, width = self.top[first - 1], self.width_from(first)
         fit_in = all(len(self.top[above]) <= width for above in range(row, first))
         if fit_in and any(self._recurs(above, ends, above + 1, words_only=True) for above in range(row, first)):
@@ -161,13 +165,20 @@ class LayoutFinder:
     def _names_columns(self, row: int, ends: tuple[int, int]) -> bool:
         """Whether a row without known names for the ends is a header all the same."""
         names, below = self.top[row], self.top[row + 1 :]
-        if len(names) > 2 and not names[0] and below and all(cells[0] for cells in below):
-            return True  # The corner above an index or a matrix's labels.
         if self._is_numbering(row):
             return bool(below) and not any(is_number(cells[end]) for cells in below for end in ends if end < len(cells))
         has_names = self._heads_numbers(row, ends) or named_ends(names) is not None
         is_numeric = all(map(is_number, self._ids(row, ends)))
         return has_names and not is_numeric and not self._recurs(row, ends, row + 1)
+
+    def _has_corner(self, row: int) -> bool:
+        """Whether a row names the columns beside an index or a matrix's labels, and leaves the corner empty."""
+        corner, *names = self.top[row]
+        numberings = (list(map(str, range(base, base + len(names)))) for base in (0, 1))
+        are_names = len(names) > 1 and (names in numberings or not any(map(is_number, names)))
+        below = self.top[row + 1 :]
+        is_as_wide = not below or len(below[0]) <= len(names) + 1
+        return not corner and are_names and is_as_wide and 2 * sum(not cells[0] for cells in below) <= len(below)
 
     def _is_numbering(self, row: int) -> bool:
         """Whether a row is 0, 1, 2 and so on, as pandas names columns that have no names."""
@@ -231,7 +242,8 @@ class LayoutFinder:
         assert layout.header is not None
         index = 0
         while index + 2 < len(layout.header) and is_counter_name(layout.header[index]):
-            if not all(row[index:] and row[index].isdecimal() for row in self.top[layout.first :]):
+            rows = self.top[layout.first :]
+            if 2 * sum(len(row) > index and is_number(row[index]) for row in rows) < len(rows):
                 break
             index += 1
         if index and not layout.named_ends and not layout.row_names:

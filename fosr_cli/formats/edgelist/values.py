@@ -46,7 +46,7 @@ def unify_integers(cells: Cells, codes: Array, ids: Spans) -> tuple[Array, Spans
 
     Ids such as 1.5 or 007 show that the spelling matters, and then every id stays as it is.
     """
-    texts = cells.short_texts(ids) if b"." in cells.data or b"+" in cells.data else None
+    texts = cells.short_texts(ids) if _may_hold_floats(cells, ids) else None
     if texts is None:
         return codes, ids
     is_plain = np.strings.isdigit(np.strings.lstrip(texts, b"-"))
@@ -67,6 +67,13 @@ def unify_integers(cells: Cells, codes: Array, ids: Spans) -> tuple[Array, Spans
     chosen[order] = order[first][group]
     kept, renumbered = np.unique(chosen, return_inverse=True)
     return renumbered.astype(codes.dtype)[codes], (ids[0][kept], ids[1][kept])
+
+
+def _may_hold_floats(cells: Cells, ids: Spans) -> bool:
+    """A quick test: some id ends like 7.0 or 1e+05, or the first row has a point, as under a fixed format."""
+    stops = cells.unquoted(ids)[1]
+    endings = (cells.bytes.take(stops - back, mode="clip") == ord(sign) for back, sign in ((2, "."), (3, "+")))
+    return any(map(np.any, endings)) or any("." in text for text in cells.texts((ids[0][:2], ids[1][:2])))
 
 
 def typed_column(cells: Cells, spans: Spans, delimiter: str) -> tuple[Array, bool]:
