@@ -1,6 +1,5 @@
 """GTR."""
 
-
 import networkx as nx
 import oracles
 import pytest

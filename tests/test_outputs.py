@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import example_format
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from fosr_cli import DataError, OptionError, read, rewire
+from fosr_cli import DataError, OptionError, formats, read, rewire
 from fosr_cli.formats.staging import Staging
 
 SAMPLES = Path(__file__).parents[1] / "sample_graphs"
@@ -222,6 +223,14 @@ def test_no_output_replaces_one_file_of_a_dataset(fosr, flags):
     for target in ("rings/rings_graph_labels.txt", "link.txt"):
         assert "a file of the input" in fosr("rewire", "rings", *flags, target, status=2).messages
     assert all(path.read_bytes() == (SAMPLES / path).read_bytes() for path in Path("rings").iterdir())
+
+
+def test_the_example_of_a_new_format_reads_writes_and_converts(monkeypatch):
+    monkeypatch.setitem(formats.FORMATS, "arrows", example_format.FORMAT)
+    formats.FORMATS["edgelist"] = formats.FORMATS.pop("edgelist")  # It takes whatever is left, so it stays last.
+    assert rewritten("a -> b\nb -> c\n", "out") == rewritten(PATH, "out.arrows") == "a -> b\nb -> c\na -> c [1]\n"
+    rewire("out.arrows", 0).save("out.csv")
+    assert pd.read_csv("out.csv")["relation"].tolist() == [0, 0, 1]
 
 
 def test_an_interrupt_while_moving_in_leaves_every_file_new(monkeypatch):

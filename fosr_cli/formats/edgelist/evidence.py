@@ -17,7 +17,7 @@ from fosr_cli.formats.edgelist.values import is_number, whole_number
 from fosr_cli.formats.source import DELIMITERS
 from fosr_cli.tables.end_names import is_attribute_name, is_counter_name, is_time_name, named_ends, plain
 
-SAMPLE_ROWS = 100_000
+SAMPLE_ROWS = 50_000
 SAMPLE_COLUMNS = 8
 SAMPLE_TEXTS = 200
 # Fewer rows show any pattern by chance.
@@ -172,11 +172,12 @@ def _better_pair(table: ParsedEdgeList, own: Pair) -> tuple[int, int] | None:
 
 
 def _is_surely_weights(table: ParsedEdgeList, index: int) -> bool:
-    """Whether a large file can be spared the numbering of this column: it starts with very few values."""
-    if len(table.ends) <= SAMPLE_ROWS:
+    """Whether a large file can be spared the numbering of this column, as it varies far less than either end."""
+    step = len(table.ends) // SAMPLE_ROWS
+    if step < 2:
         return False
-    values = set(table.top_texts(index, SAMPLE_TEXTS))
-    return len(values) <= FEW_VALUES < table.num_nodes / 10
+    codes, _ = table.cells.number(table.cells.column(index, slice(table.layout.first, None, step)))
+    return 3 * (codes.max() + 1) < min(np.count_nonzero(np.bincount(nodes)) for nodes in table.ends[::step].T)
 
 
 def _density(texts: Array | None, codes: Array) -> float:
