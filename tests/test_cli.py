@@ -13,6 +13,7 @@ from fosr_cli.cli.main import fosr as group
 from fosr_cli.formats import FORMATS
 from fosr_cli.methods import METHODS
 from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.rewiring.settings import Settings
 
 KARATE, DUMBBELL = SAMPLES / "karate.graphml", SAMPLES / "dumbbell.txt"
 STAR, APART = "0 1\n0 2\n0 3\n0 4\n", "0 1\n1 2\n2 3\n4 5\n6 7\n"
@@ -144,12 +145,14 @@ def test_help_lists_the_registered_formats(fosr):
 
 
 def test_two_methods_may_share_a_flag(monkeypatch):
-    rival = Method("rival", "Rival", None, (Parameter("tau", float, 3.0, "Its own."),))
+    rival = Method("rival", "Rival", None, (Parameter("tau", int, 3, "Its own."),))
     monkeypatch.setitem(METHODS, "rival", rival)
     command = click.command()(options.method_flags(lambda **flags: flags))
     (flag,) = (parameter for parameter in command.params if parameter.name == "tau")
-    assert flag.help.startswith("SDRF: ") and flag.help.endswith("Rival: Its own.  [default: 3.0]")
-    assert command(["-m", "rival", "--tau", "1"], standalone_mode=False)["tau"] == 1.0
+    assert flag.help.startswith("SDRF: ") and flag.help.endswith("Rival: Its own.  [default: 3]")
+    for method, text, value in (("rival", "1", 1), ("sdrf", "0.5", 0.5)):
+        flags = command(["-m", method, "--tau", text], standalone_mode=False)
+        assert Settings.of(flags.pop("method"), flags).parameters["tau"] == value
 
 
 @pytest.mark.parametrize(

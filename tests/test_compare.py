@@ -1,5 +1,6 @@
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import pytest
@@ -156,6 +157,14 @@ def test_a_method_that_cannot_take_a_shared_option_says_so():
     assert "weight does not apply" in compare(KARATE, 2, "sdrf", weight="weight")[1]["reason"]
     with pytest.raises(OptionError, match="tau does not apply to compare"):
         compare(LOLLIPOP, tau=1)
+
+
+def test_the_pairs_of_a_two_sided_file_and_of_a_list_bind_every_method(fosr):
+    Path("g.csv").write_text("user,item\n1,1\n2,1\n2,2\n3,2\n3,3\n")
+    Path("allow.csv").write_text("user,item\n1,3\n1,2\n")
+    for flags, fitting in (([], 4), (["--allow", "allow.csv"], 2)):
+        _, gtr, sdrf = fosr("compare", "g.csv", "--bipartite", *flags, "-m", "gtr", "-m", "sdrf", "--json").records
+        assert (gtr["added"], sdrf["added"]) == (fitting, None) and "does not apply" in sdrf["reason"]
 
 
 def test_the_table_fits_80_columns_and_warns_against_one_measure(fosr, monkeypatch):

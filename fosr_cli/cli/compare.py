@@ -19,7 +19,7 @@ from fosr_cli.experiments.contenders import CONTENDERS
     help=f"Any of {', '.join(CONTENDERS)}, perhaps with options, as in sdrf:tau=1,remove-above=0.5; repeatable.  "
     "[default: all]",
 )
-@options.repeatable_edges("Edges that each method may add to each graph; repeatable.")
+@options.repeatable_edges("Edges that each method may add to each graph, or remove; repeatable.")
 @options.labels
 @options.components
 @options.allowed_pairs

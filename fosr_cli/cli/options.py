@@ -172,13 +172,22 @@ def method_flags(command: Any) -> Any:
 
 
 def _parameter_flag(name: str, by_title: "dict[str, Parameter]") -> Decorator:
-    """Methods that share a flag share its type, but each has its own default and range."""
-    (kind,) = {parameter.kind for parameter in by_title.values()}
+    """Each method that shares a flag has its own default and range for it, which `Settings` applies."""
+    kinds = {parameter.kind for parameter in by_title.values()}
+    (kind,) = {number} if kinds == {int, float} else kinds
     help = " ".join(f"{title}: {_with_default(parameter)}" for title, parameter in by_title.items())
     if kind is bool:
         return switch(flag(name), help)
     choices = [choice for parameter in by_title.values() for choice in parameter.choices]
     return click.option(flag(name), type=click.Choice(dict.fromkeys(choices)) if choices else kind, help=help)
+
+
+def number(text: str) -> float:
+    """An int if the text is one. Click shows this function's name as the type."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
 
 
 def _with_default(parameter: "Parameter") -> str:

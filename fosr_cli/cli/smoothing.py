@@ -43,7 +43,16 @@ LAYERS_SHOWN = 12  # The table then fits a screen.
 @options.plot("the energy, layer by layer")
 @options.jobs
 @options.reading
-def command(path: str, as_json: bool, plot: str | None, **flags: Any) -> None:
+def command(
+    path: str,
+    method: str,
+    added_weight: float,
+    layers: int,
+    random_features: bool,
+    as_json: bool,
+    plot: str | None,
+    **flags: Any,
+) -> None:
     """Show the other side of the trade: how rewiring speeds up oversmoothing.
 
     Follows the Dirichlet energy of the node features through the layer I - L/2 on the input, on the
@@ -58,14 +67,23 @@ def command(path: str, as_json: bool, plot: str | None, **flags: Any) -> None:
     from fosr_cli.cli.records import json_lines
     from fosr_cli.cli.terminal import showing_progress, warn
     from fosr_cli.formats.staging import Staging
+    from fosr_cli.rewiring.settings import Settings
 
     read = options.reader(flags)
+    Settings.of(method, flags)  # A mistyped flag should not wait for a large file to be read.
     with Staging() as staging:
         stdout = staging.file("-") if as_json else None
         picture = options.picture(staging, plot, [path])
         with showing_progress():
             document = read(path)
-            rows = smoothing(document, **flags)
+            rows = smoothing(
+                document,
+                method=method,
+                added_weight=added_weight,
+                layers=layers,
+                random_features=random_features,
+                **flags,
+            )
             if picture:
                 from fosr_cli.cli.plots.curves import energy_figure
 
