@@ -23,6 +23,8 @@ SECTIONS = {
     "doors": "coverage",
     "unfamiliar": "coverage",
     "training": "training",
+    "measure": "resistance",
+    "sketched": "resistance",
     "estimates": "paper",
     "growth": "paper",
 }

@@ -131,3 +131,8 @@ def test_a_dataset_gives_a_result_for_each_graph(fosr):
     assert [found.gap for found in diagnose(rings)] == gaps
     assert spectral_gap(rings) == pytest.approx(gaps)
     assert [record["gap"] for record in measure(rings)] == pytest.approx(gaps)
+
+
+def test_a_known_ceiling_ends_the_search_for_the_diameter(monkeypatch):
+    monkeypatch.setattr(distances, "_reach", None)
+    assert distances.diameter(analysed(SHAPES["torus"]()), at_most=24) == (24, False)

@@ -17,38 +17,42 @@ SOURCES_AT_ONCE = 63
 FIRST_SAMPLE = 32
 # Searches that each rule out many nodes as ends of a diameter. Most graphs need under 10 for the exact value.
 BOUNDING_SEARCHES, EXACT_SEARCHES = 64, 10
-# Then the nodes that are left are tried, for about this many steps: a few seconds.
-TRYING_STEPS = 1_000_000_000
+# Expanders leave most nodes open. They are tried, remotest first, until this many steps find nothing longer.
+TRYING_STEPS = 200_000_000
 # About half a second, so that Ctrl-C is heard.
 STEPS_PER_CALL = 100_000_000
 
 
-def diameter(graph: Graph) -> tuple[int, bool]:
-    """Return the diameter, and whether it is an estimate. An estimate is the distance of a real pair."""
+def diameter(graph: Graph, at_most: int | None = None) -> tuple[int, bool]:
+    """Return the diameter, and whether it is an estimate. An estimate is the distance of a real pair.
+
+    A known ceiling, such as the diameter before edges were added, ends the search as soon as it is met.
+    """
     if graph.num_nodes <= 4 * SOURCES_AT_ONCE:
         return _from_all(graph)[0], False
     margin = MARGIN if graph.num_nodes > EXACT_NODES else 0.0
     with progress.task("Finding the diameter"):
-        longest, ceilings, remoteness = _bound_eccentricities(graph, margin)
+        longest, ceilings, remoteness = _bound_eccentricities(graph, margin, at_most or graph.num_nodes)
         suspects = np.flatnonzero(ceilings > longest * (1 + margin))
         suspects = suspects[np.argsort(-remoteness[suspects], kind="stable")]
         steps, at_once = 0, _sources_per_call(graph, longest)
         while len(suspects) and (steps < TRYING_STEPS or not margin):
             farthest, _, taken = _reach(graph, suspects[:at_once])
-            longest, steps = max(longest, farthest), steps + taken
+            steps = 0 if farthest > longest else steps + taken
+            longest = max(longest, farthest)
             ceilings[suspects[:at_once]] = farthest
             suspects = suspects[at_once:]
             suspects = suspects[ceilings[suspects] > longest * (1 + margin)]
     return longest, bool(ceilings.max() > longest)
 
 
-def _bound_eccentricities(graph: Graph, margin: float) -> tuple[int, Array, Array]:
+def _bound_eccentricities(graph: Graph, margin: float, at_most: int) -> tuple[int, Array, Array]:
     """Search from remote and central nodes in turn (Takes and Kosters, 2011).
 
     Return the longest distance seen, a ceiling for each node on any longer one from it, and the nodes' remoteness.
     """
     n = graph.num_nodes
-    floors, ceilings, remoteness = np.zeros(n, np.int32), np.full(n, n, np.int32), np.zeros(n)
+    floors, ceilings, remoteness = np.zeros(n, np.int32), np.full(n, at_most, np.int32), np.zeros(n)
     source, longest = int(np.diff(graph.indptr).argmax()), 0
     for search in range(BOUNDING_SEARCHES):
         hops = _hops_from(graph, source)
