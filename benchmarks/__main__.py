@@ -14,6 +14,9 @@ SECTIONS = {
     "datasets": "speed",
     "gap": "speed",
     "methods": "speed",
+    "ollivier": "local_methods",
+    "borf": "local_methods",
+    "laser": "local_methods",
     "large": "commands",
     "files": "commands",
     "startup": "commands",
@@ -36,6 +39,8 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a folder with graphs/ and datasets/")
     parser.add_argument("--fosr-peer", type=Path, help="a checkout of github.com/kedar2/FoSR")
     parser.add_argument("--gtr-peer", type=Path, help="a checkout of github.com/blackmit/gtr_rewiring")
+    parser.add_argument("--borf-peer", type=Path, help="a checkout of github.com/hieubkvn123/revisiting-gnn-curvature")
+    parser.add_argument("--laser-peer", type=Path, help="a checkout of github.com/Fedzbar/laser-release")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is named {name}")
@@ -43,6 +48,7 @@ def main() -> None:
         print(f"\n## {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(arguments.data, arguments.fosr_peer, arguments.gtr_peer, Path(scratch))
+            bench.borf_peer, bench.laser_peer = arguments.borf_peer, arguments.laser_peer
             try:
                 getattr(import_module(f"benchmarks.{SECTIONS[name]}"), name)(bench)
             except (Missing, ModuleNotFoundError) as error:

@@ -41,6 +41,8 @@ class Bench:
     fosr_peer: Path | None
     gtr_peer: Path | None
     scratch: Path
+    borf_peer: Path | None = None
+    laser_peer: Path | None = None
 
     def path(self, name: str) -> Path:
         found = sorted(self.data.glob(f"*/{name}.*"), key=lambda path: path.suffix != ".npz") if self.data else []

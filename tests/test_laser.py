@@ -72,13 +72,13 @@ def test_a_graph_gets_the_same_edges_alone_and_in_a_dataset():
 
 def test_an_exploding_output_is_refused_before_any_link_is_made(monkeypatch):
     monkeypatch.setattr(laser, "link_nodes", None)
-    with pytest.raises(DataError, match="links or more, past its limit"):
+    with pytest.raises(DataError, match="too many links, past its limit"):
         rewire(np.array([np.zeros(100_000, int), np.arange(1, 100_001)]), method="laser")
 
 
 def test_exploding_work_is_refused_before_any_link_is_made(monkeypatch):
     monkeypatch.setattr(laser, "link_nodes", None)
-    with pytest.raises(DataError, match="steps or more"):
+    with pytest.raises(DataError, match="too long"):
         rewire(np.random.default_rng(0).integers(150_000, size=(2, 900_000)), method="laser")
 
 

@@ -15,7 +15,7 @@ from fosr_cli.methods.digl.push import Choice, Diffusion, Row, push_rows
 from fosr_cli.methods.digl.request import Request, check_count, rounded
 
 MAX_STEPS = 1e11  # About five minutes on one core.
-STEPS_PER_CALL = 30_000_000  # About a tenth of a second.
+STEPS_PER_CALL = 20_000_000  # About a tenth of a second.
 PAIRS_PER_CALL = 1_000_000
 SAMPLE_ROWS = 48
 FEWEST_BLOCKS = 16  # So that all cores get some.

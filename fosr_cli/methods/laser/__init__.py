@@ -29,13 +29,13 @@ class Cost(NamedTuple):
     def check(self) -> None:
         if self.links > MAX_LINKS:
             raise DataError(
-                f"LASER would choose about {self.links:,.0f} links or more, past its limit of {MAX_LINKS:,}; "
+                f"LASER would choose too many links, past its limit of {MAX_LINKS:,}; "
                 f"lower {option('hops')} or {option('share')}"
             )
         if self.steps > MAX_STEPS:
             raise DataError(
-                f"LASER would take about {self.steps:.1g} steps or more to count this graph's walks, past its limit "
-                f"of {MAX_STEPS:.0g}; lower {option('hops')} or use another method, such as {option('method', 'fosr')}"
+                f"LASER would take too long to count this graph's walks, past its limit of {MAX_STEPS:.0g} steps; "
+                f"lower {option('hops')}, or use a method that scales, such as {option('method', 'fosr')}"
             )
 
 
