@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fosr_cli import DataError, diagnose, read
+from fosr_cli import DataError, OptionError, diagnose, read
 from fosr_cli.core import limits
 from fosr_cli.errors import speaking_of_flags
 from fosr_cli.formats.edgelist import evidence
@@ -207,6 +207,24 @@ def test_an_integer_is_one_id_in_any_spelling(edges_in):
 )
 def test_the_names_of_the_ends(header, ends):
     assert known_endpoints(header.split(",")) == ends
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"header": "no"},
+        {"comments": 0.5},
+        {"bipartite": 1},
+        {"num_nodes": True},
+        {"num_nodes": 2.5},
+        {"delimiter": 9},
+        {"encoding": b"ascii"},
+        {"columns": 1},
+    ],
+)
+def test_an_option_of_the_wrong_type_is_refused(edges_in, wrong):
+    with pytest.raises(OptionError, match="must be .*, not"):
+        edges_in("0 1\n", **wrong)
 
 
 def test_only_unlike_things_are_two_sided():

@@ -86,6 +86,13 @@ def test_no_relation_only_appends_rows(text, added):
     assert rewritten(text, no_relation=True) == text + added
 
 
+def test_no_relation_keeps_a_methods_own_column_out_too():
+    notes = rewire(saved(PATH), method="digl", no_relation=True).save("out.ncol")
+    assert Path("out.ncol").read_text() == PATH + "a c\n"
+    assert notes == ["The rows keep their shape, so they lack diffusion."]
+    assert "pass no_relation=True" in rewire("in.txt", 1).save("out.ncol")[0]
+
+
 def test_no_relation_in_graphml_and_across_formats():
     text = graphml("", '<edge source="a" target="b"/><edge source="b" target="c"/>')
     assert "<key" not in rewritten(text, "out.graphml", no_relation=True)

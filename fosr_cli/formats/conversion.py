@@ -36,8 +36,9 @@ class Conversion:
         return self.document.distinct_labels()
 
     @property
-    def adds_no_column(self) -> bool:
-        return self._patch.relation is None and not self._patch.created
+    def is_bare(self) -> bool:
+        """Whether the output is for readers that take no relation and no comment."""
+        return self._patch.relation is None and (len(self._patch.new) > 0 or not self._patch.created)
 
     def relation_name(self, usual: str) -> str | None:
         """Return what the target calls the relation, if this run writes one."""

@@ -47,7 +47,7 @@ class Document(Table):
         """Whether what `write` makes may go under this suffix of its format. If not, the file is made anew."""
         return True
 
-    def notes_on(self, patch: Patch) -> list[str]:
+    def notes_on(self, patch: Patch, sink: Sink) -> list[str]:
         """Return what `write` cannot show of this patch."""
         return []
 

@@ -62,7 +62,7 @@ class Output:
         with reading(self.document.name), progress.task(f"Writing {self.sink.name}"):
             if not self._converts:
                 self.document.write(patch, self.sink)
-                return self._notes + self.document.notes_on(patch) + self.document.notes_for(self.sink)
+                return self._notes + self.document.notes_on(patch, self.sink) + self.document.notes_for(self.sink)
             assert self.format.create is not None
             conversion = Conversion(self.document, patch)
             self.format.create(conversion, self.sink)

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,6 +30,12 @@ BLOCK_BYTES = 1 << 22
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 # gzip, bzip2, xz and Zstandard. bzip2's first three bytes alone could start an id.
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9](1AY&SY|\x17rE8P)|\xfd7zXZ\0|\x28\xb5\x2f\xfd")
+_OPTION_TYPES: dict[str, tuple[type, str]] = {
+    **dict.fromkeys(("header", "comments", "bipartite"), (bool, "True or False")),
+    **dict.fromkeys(("delimiter", "encoding"), (str, "text")),
+    "columns": (Iterable, "two names or positions"),
+    "num_nodes": (Integral, "a whole number"),
+}
 
 
 @dataclass
@@ -45,6 +52,10 @@ class ReadOptions:
     def of(cls, given: dict[str, Any]) -> "ReadOptions":
         if unknown := sorted(given.keys() - {field.name for field in fields(cls)}):
             raise OptionError(f"{option(unknown[0])} is no option for reading")
+        for name, value in given.items():
+            kinds, wanted = _OPTION_TYPES[name]
+            if not isinstance(value, kinds) or (name == "num_nodes" and isinstance(value, bool)):
+                raise OptionError(f"{option(name)} must be {wanted}, not {value!r}")
         options = cls(**given)
         if options.delimiter is not None:
             options.delimiter = one = (DELIMITERS | {"\\t": "\t"}).get(options.delimiter, options.delimiter)

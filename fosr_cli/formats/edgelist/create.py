@@ -52,13 +52,20 @@ def create(conversion: Conversion, sink: Sink) -> None:
     if delimiter != " " and not document.indexed and any(map(FORMULA.match, ids)):
         conversion.notes.append("Some ids look like formulas. In a spreadsheet, import their columns as text.")
     header = delimiter.join(quote(name, delimiter) for name in ("source", "target", *columns)) + "\n"
-    if delimiter == " " and conversion.adds_no_column and document.format:
+    if delimiter == " " and conversion.is_bare and document.format:
         header = ""
         conversion.leave("the names of the columns", [] if list(columns) == ["weight"] else columns)
     elif delimiter == " ":
         header = f"# {header}"
+    conversion.notes += notes_on_ncol(sink, bool(header))
     spelled = np.array(ids if document.indexed else [quote(one, delimiter) for one in ids], object)
     sink.write(_lines(header, spelled, conversion.ends, columns, delimiter))
+
+
+def notes_on_ncol(sink: Sink, has_additions: bool) -> list[str]:
+    if has_additions and format_suffix(Path(sink.name)) == ".ncol":
+        return [f"NCOL readers take no relation and no comment; for them, pass {option('no_relation', True)}."]
+    return []
 
 
 def _flat_columns(conversion: Conversion) -> dict[str, Array]:

@@ -1,12 +1,13 @@
 """An edge list as a document: parsed, checked for ambiguity, and written back."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fosr_cli.errors import option
 from fosr_cli.formats.edgelist.ambiguity import refuse_ambiguity
-from fosr_cli.formats.edgelist.create import SUFFIX_DELIMITERS
+from fosr_cli.formats.edgelist.create import SUFFIX_DELIMITERS, notes_on_ncol
 from fosr_cli.formats.edgelist.parsed import ParsedEdgeList
 from fosr_cli.formats.edgelist.writer import needs_value, rewrite
 from fosr_cli.formats.source import Source, format_suffix
@@ -31,7 +32,13 @@ class EdgeList(ParsedEdgeList):
             return True
         return SUFFIX_DELIMITERS.get(suffix, self.delimiter) == self.delimiter
 
-    def notes_on(self, patch: Patch) -> list[str]:
+    def notes_on(self, patch: Patch, sink: Sink) -> list[str]:
+        notes = self._lost_nodes(patch) + notes_on_ncol(sink, patch.relation is not None)
+        if patch.created and _only_appends(patch):
+            notes.append(f"The rows keep their shape, so they lack {', '.join(patch.created)}.")
+        return notes
+
+    def _lost_nodes(self, patch: Patch) -> list[str]:
         if patch.keep is None:
             return []
         before, after = (
@@ -47,4 +54,10 @@ class EdgeList(ParsedEdgeList):
         ]
 
     def write(self, patch: Patch, sink: Sink) -> None:
+        patch = replace(patch, created={}) if _only_appends(patch) else patch
         sink.write(self.text.encode(rewrite(self, patch)))
+
+
+def _only_appends(patch: Patch) -> bool:
+    """Edges without a relation are for readers that take no further column, not even a method's own."""
+    return patch.relation is None and len(patch.new) > 0
