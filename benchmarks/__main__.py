@@ -19,6 +19,7 @@ SECTIONS = {
     "laser": "local_methods",
     "large": "commands",
     "files": "commands",
+    "reading": "reading",
     "startup": "commands",
     "molecules": "commands",
     "ogb": "folders",

@@ -18,7 +18,7 @@ def top_rows(cells: Cells, first: int = 0) -> list[list[str]]:
 def refuse_brackets(cells: Cells) -> None:
     """Refuse printed tuples and lists, whose brackets the delimiter would cut into the ids."""
     rows = top_rows(cells)
-    cut = [cell for row in rows for cell in [next(filter(_is_cut, row[:2]), None)] if cell]
+    cut = list(filter(None, map(_cut_id, rows)))
     if 2 * len(cut) > len(rows):
         raise DataError(
             f"the rows are printed tuples or lists, so brackets would end up in ids such as {cut[0]!r}; write two "
@@ -26,8 +26,13 @@ def refuse_brackets(cells: Cells) -> None:
         )
 
 
-def _is_cut(cell: str) -> bool:
-    return any(cell.count(left) > cell.count(right) for left, right in ("()", "[]", "{}"))
+def _cut_id(row: list[str]) -> str | None:
+    """Return the first of two cells that opens a bracket which a later cell closes."""
+    for left, right in ("()", "[]", "{}"):
+        opened = [cell.count(left) - cell.count(right) for cell in row]
+        if sum(opened) == 0 and max(opened[:2], default=0) > 0:
+            return row[0] if opened[0] > 0 else row[1]
+    return None
 
 
 def refuse_metis(cells: Cells) -> None:
@@ -38,9 +43,9 @@ def refuse_metis(cells: Cells) -> None:
     nodes, edges, code, node_weights = [*map(int, counts), 0, 0][:4]
     sizes, has_node_weights, has_edge_weights = code // 100, code // 10 % 10, code % 10
     expected = 2 * edges * (1 + has_edge_weights) + nodes * (sizes + has_node_weights * max(node_weights, 1))
-    # An isolated node's row is blank. Rows of two may as well be edges below their count, which the layout reports.
+    # An isolated node's row is blank, and so no row. Even rows that fit by chance are edges.
     rows = len(cells) - 1
-    fits = rows == nodes or (rows < nodes and (cells.widths[1:] != 2).any())
+    fits = rows == nodes or (rows < nodes and len(np.unique(cells.widths[1:])) > 1)
     if fits and rows > 2 and cells.widths[1:].sum() == expected:
         raise DataError(
             "this looks like a METIS file, with the counts and then each node's neighbours; write one edge a row"
