@@ -100,6 +100,14 @@ def test_the_other_measures_are_those_of_networkx(weight):
         assert (record["diameter"], record["estimated"]) == (nx.diameter(rewired), [])
 
 
+def test_the_inputs_diameter_bounds_only_the_rows_that_remove_nothing():
+    graph = nx.connected_watts_strogatz_graph(260, 4, 0.05, seed=1)
+    none, *rows = compare(graph, 5, ["random", "borf:remove=150"])
+    alone = rewire(graph, 5, "random"), rewire(graph, 5, "borf", remove=150)
+    assert [row["diameter"] for row in rows] == [nx.diameter(result.graph) for result in alone]
+    assert rows[0]["diameter"] <= none["diameter"] < rows[1]["diameter"]
+
+
 def test_distances_are_means_over_the_same_graphs_in_every_row():
     apart = nx.disjoint_union(nx.path_graph(10), nx.path_graph(10))
     none, fosr, sdrf = compare(apart, 2, ["fosr", "sdrf"])

@@ -15,11 +15,6 @@ from fosr_cli.formats.document import Document
 from fosr_cli.measures.diagnosis import Bounds
 
 MAX_WIDTH = 100  # Longer lines are hard to read.
-GAP_MEANING = (
-    "The spectral gap is 0 for a disconnected graph and near 1 for a well-mixed one. The smaller it is, the more "
-    "a GNN must squeeze through a few edges."
-)
-GAP_AND_CUT_MEANING = f"{GAP_MEANING} Conductance and edge expansion measure its narrowest cut."
 
 
 class Page:

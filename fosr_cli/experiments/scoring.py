@@ -1,6 +1,7 @@
 """The measures of a rewired graph that `compare` sets side by side. No graph is measured twice."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Scorer:
         key = _identity(edit)
         if key not in self._scores:
             rewired, scores = self._graph.edited(edit), Scores()
-            for measure in (self._spectrum, self._pairs, self._homophily):
+            for measure in (self._spectrum, partial(self._pairs, self._bounding(edit)), self._homophily):
                 try:
                     measure(rewired, scores)
                 except ConvergenceError as error:
@@ -63,17 +64,24 @@ class Scorer:
         chunks, _ = map_chunks(_spectral_figures, rewired, self._jobs, "Finding spectral gaps")
         scores.gap, scores.conductance, scores.smoothing_rate = np.concatenate(chunks).mean(0).tolist()
 
-    def _pairs(self, rewired: Graph, scores: Scores) -> None:
+    def _bounding(self, edit: Edit) -> Scores:
+        """Return the input's scores where its diameter bounds the edit's, which spares most of a long search."""
+        if len(edit.removed) or self._graph.num_members > 1:
+            return Scores()
+        return self._scores.get(_identity(Edit()), Scores())
+
+    def _pairs(self, bound: Scores, rewired: Graph, scores: Scores) -> None:
         if not _connected(rewired)[self._counted].all():
             return
-        chunks, _ = map_chunks(_pair_figures, rewired, self._jobs, "Measuring resistance and distance")
+        work = partial(_pair_figures, at_most=None if bound.diameter is None else int(bound.diameter))
+        chunks, _ = map_chunks(work, rewired, self._jobs, "Measuring resistance and distance")
         resistances, rough_resistances, diameters, rough_diameters = np.concatenate(chunks)[self._counted].T
         if self._units is not None:
             resistances = resistances / self._units[self._counted]
         scores.mean_resistance = float(resistances.mean())
         scores.diameter = float(diameters.mean()) if rewired.num_members > 1 else int(diameters[0])
         rough = {"mean_resistance": rough_resistances, "diameter": rough_diameters}
-        scores.estimated = [key for key, estimated in rough.items() if estimated.any()]
+        scores.estimated = [key for key, estimated in rough.items() if estimated.any() or key in bound.estimated]
 
     def _homophily(self, rewired: Graph, scores: Scores) -> None:
         if self._classes is not None:
@@ -104,10 +112,10 @@ def _spectral_figures(graph: Graph) -> Array:
     return figures
 
 
-def _pair_figures(graph: Graph) -> Array:
+def _pair_figures(graph: Graph, at_most: int | None) -> Array:
     """Return each connected member's mean resistance and diameter, each followed by whether it is an estimate."""
     figures = np.full((graph.num_members, 4), np.nan)
     for index in np.flatnonzero(_connected(graph)).tolist():
         member = graph.member(index)
-        figures[index] = *mean_resistance(member), *diameter(member)
+        figures[index] = *mean_resistance(member), *diameter(member, at_most)
     return figures
