@@ -6,6 +6,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.spectral.elimination import are_wide
 
+# Half a million subsets.
 EXACT_NODES = 20
 
 

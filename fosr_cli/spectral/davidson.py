@@ -146,7 +146,7 @@ class Davidson:
         # Seeking the largest 1 / gap keeps relative accuracy however small the gap is.
         frame = orthonormal_frame(self._energy[:size, :size])
         inverses, mixes = np.linalg.eigh(frame.T @ mass @ frame)
-        inverses = np.maximum(inverses[::-1], 1e-3)
+        inverses = np.maximum(inverses[::-1], 1e-3)  # No true eigenvalue is above 2, but rounding can give any.
         return 1 / inverses, frame @ mixes[:, ::-1] / np.sqrt(inverses)
 
     def _combine(self, mix: Array) -> Array:
@@ -179,5 +179,5 @@ def orthonormal_frame(gram: Array) -> Array:
     """Return combinations of vectors that are orthonormal under `gram`, dropping dependent ones."""
     scale = 1 / np.sqrt(np.maximum(np.diag(gram), 1e-300))
     lengths, axes = np.linalg.eigh(gram * scale * scale[:, None])
-    independent = lengths > 1e-9
+    independent = lengths > 1e-9  # A shorter combination would keep under half its digits.
     return scale[:, None] * axes[:, independent] / np.sqrt(lengths[independent])

@@ -17,6 +17,7 @@ DENSE_NODES = 200
 LANCZOS_EDGES = 30_000
 # Lanczos wins on expanders. A gap under the floor shows within a few steps on other graphs.
 LANCZOS_FLOOR = 0.035
+# Above the floor, a few hundred are enough.
 LANCZOS_STEPS = 3_000
 # LAPACK mixes the eigenvectors of eigenvalues below this by enough to spoil a gap near `TINY_GAP`.
 BLURRED = 1e-4

@@ -1,25 +1,31 @@
 """Dense solves with a sparse positive definite matrix, by whichever factor is cheaper."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+# Columns solved together.
 WIDTH = 32
 # A sparse factor with more than this share of n² entries loses to LAPACK.
 MAX_FILL = 0.02
+# With more entries a row than this, the factor is sure to fill in, and is not tried.
+MAX_ROW_ENTRIES = 40
 
 
-def solver(matrix: Any) -> Callable[[Array | None], Array]:
+def solver(matrix: "sparray") -> Callable[[Array | None], Array]:
     """Return a function that multiplies a symmetric dense matrix by the inverse, or for None gives the inverse."""
     from scipy import linalg, sparse
     from scipy.sparse.linalg import splu
 
     n = matrix.shape[0]
-    if matrix.nnz < min(40 * n, MAX_FILL * n * n):
+    if matrix.nnz < min(MAX_ROW_ENTRIES * n, MAX_FILL * n * n):
         factor = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
         lower = sparse.tril(factor.L, -1, "csc")
         if lower.nnz < MAX_FILL * n * n and np.array_equal(factor.perm_r, factor.perm_c):
@@ -49,8 +55,9 @@ def _solve_blocks(
             target = block[position[u]]
             for c in range(WIDTH):
                 target[c] = 1.0 if u == first + c else 0.0
-            for c in range(width if len(columns) else 0):
-                target[c] = columns[u, first + c]
+            if len(columns):
+                for c in range(width):
+                    target[c] = columns[u, first + c]
         for u in range(n):
             for c in range(WIDTH):
                 row[c] = block[u, c]

@@ -20,6 +20,9 @@ MAX_STEPS = 500
 class Laplacian:
     """It is factorised again after `capacity` added edges. `many_solves` pays up front for cheaper ones."""
 
+    _added: Array  # Since the last factor.
+    _preconditioner: Preconditioner
+
     def __init__(self, graph: Graph, capacity: int = 0, many_solves: bool = False) -> None:
         self._capacity = capacity
         # On a graph as thin as a road network, a finer factor costs little and saves almost half the steps.
@@ -32,7 +35,7 @@ class Laplacian:
 
     def add_edge(self, u: int, v: int) -> bool:
         """Add a non-edge of weight 1. Return False if it changes so much that updates by it lose their digits."""
-        self._added = np.vstack((self._added, (u, v)))
+        self._added = np.vstack((self._added, np.array((u, v))))
         mild = self._preconditioner.add_edge(u, v)
         if not mild or len(self._added) > self._capacity:
             self._rebase(self.graph)

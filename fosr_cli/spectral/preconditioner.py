@@ -30,10 +30,6 @@ class Preconditioner:
         self._count = 0
         self._capacitance: Array = np.empty((0, 0))
 
-    @property
-    def full(self) -> bool:
-        return self._count == len(self._ends)
-
     def add_edge(self, u: int, v: int) -> bool:
         """Follow an edge of weight 1. Return False, and change nothing, if that takes a new factor."""
         current = np.zeros(self._potentials.shape[1])
