@@ -75,6 +75,11 @@ def test_graphs_with_few_squares_match_brute_force(seed):
     assert curvature(graph).to_dict() == pytest.approx(expected)
 
 
+def test_a_data_frame_is_read_by_its_columns_and_sides():
+    frame = pytest.importorskip("pandas").DataFrame({"when": [7, 8, 9, 9], "a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    assert curvature(frame, columns=("a", "b"), bipartite=True).values.tolist() == [1, 1, 1, 1]
+
+
 def test_per_row_follows_an_edge_index():
     assert curvature([[0, 1, 2, 1, 1], [1, 2, 0, 0, 1]]).per_row.tolist() == [1.5, 1.5, 1.5, 1.5, 0]
 

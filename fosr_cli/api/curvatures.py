@@ -1,5 +1,6 @@
 """The curvature of edges."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from fosr_cli.api.inputs import as_table
@@ -24,6 +25,8 @@ def curvature(
     kind: Literal["forman", "ollivier"] = "forman",
     idleness: float | None = None,
     num_nodes: int | None = None,
+    columns: str | Sequence[Any] | None = None,
+    bipartite: bool | None = None,
     jobs: int | None = None,
 ) -> Curvature:
     """Return the exact curvature of every edge. Weights play no part, and distances count hops.
@@ -36,8 +39,8 @@ def curvature(
         "forman" for the balanced Forman curvature that SDRF uses, or "ollivier" for the one that BORF uses.
     idleness
         For Ollivier curvature, the share of a node's mass that stays on it. The default is 0.
-    num_nodes
-        The number of nodes, where the input does not tell.
+    num_nodes, columns, bipartite
+        As for `read`, where the input does not tell.
     jobs
         How many cores to use. The default is all.
 
@@ -51,7 +54,7 @@ def curvature(
     """
     check_shared({"jobs": jobs})
     idleness = check_kind(kind, idleness)
-    table = as_table(graph, num_nodes)
+    table = as_table(graph, num_nodes, columns=columns, bipartite=bipartite)
     analysed = graph_of([table])
     with cores(jobs):
         values = edge_table(analysed)[1] if idleness is None else ollivier_curvatures(analysed, idleness)
