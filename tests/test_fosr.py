@@ -6,8 +6,10 @@ from oracles import REFERENCE, random_graph, with_weights
 
 from fosr_cli import rewire
 from fosr_cli.core.graph import Graph
-from fosr_cli.methods.fosr import greedy, power
+from fosr_cli.methods.fosr import one_by_one, power
 from fosr_cli.methods.fosr.best_pair import best_pair
+from fosr_cli.spectral import near_tree
+from fosr_cli.spectral.davidson import Davidson
 from fosr_cli.spectral.lanczos import kernel_arrays
 
 
@@ -58,9 +60,9 @@ def scores(a, method):
 @pytest.mark.parametrize("seed", range(8))
 def test_with_a_tight_solve_every_edge_is_the_best(method, solver, seed, monkeypatch, interpreted):
     interpreted()
-    monkeypatch.setattr(greedy, "LANCZOS_TOLERANCE", 1e-8)
-    monkeypatch.setattr(greedy, "DAVIDSON_TOLERANCE", 1e-7)
-    monkeypatch.setattr(greedy, "LANCZOS_STEPS", 400 if solver == "lanczos" else 1)
+    monkeypatch.setattr(one_by_one, "LANCZOS_TOLERANCE", 1e-8)
+    monkeypatch.setattr(one_by_one, "DAVIDSON_TOLERANCE", 1e-7)
+    monkeypatch.setattr(one_by_one, "LANCZOS_STEPS", 400 if solver == "lanczos" else 1)
     graph = with_weights(random_graph(seed, 40, connected=True), seed)
     a = oracles.adjacency(graph, "weight")
     for u, v in rewire(graph, 4, method, weight="weight", new_weight=1.0).added:
@@ -84,16 +86,47 @@ def test_the_default_comes_close_to_exact_vectors_and_beats_algorithm_1():
     assert against_power > 1.3
 
 
-def test_a_large_thin_graph_takes_the_preconditioned_path():
+def test_a_large_thin_graph_takes_the_preconditioned_path(monkeypatch):
+    followed, add_edge = [], Davidson.add_edge
+    monkeypatch.setattr(Davidson, "add_edge", lambda *arguments: followed.append(add_edge(*arguments)))
     result = rewire(nx.path_graph(20_000), 30)
-    assert len(set(result.added)) == 30
+    assert (len(set(result.added)), len(followed)) == (30, 29)
     assert result.after.gap > 150 * result.before.gap
+
+
+def nearly_a_tree(seed):
+    graph, random = nx.random_labeled_tree(40 + 10 * seed, seed=seed), np.random.default_rng(seed)
+    graph.add_edges_from(random.choice(len(graph), 2, replace=False).tolist() for _ in range(seed))
+    return graph
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_exact_solves_on_a_near_tree_give_its_eigenvector(seed):
+    graph = nearly_a_tree(seed)
+    analysed = Graph.from_pairs(np.array([0, len(graph)]), np.array(graph.edges))
+    inverse, a = near_tree.invert(*kernel_arrays(analysed)[:2], 3), oracles.adjacency(graph)
+    for u, v in oracles.non_edges(a)[::101][:3]:
+        near_tree.add_edge(inverse, u, v)
+        a = oracles.plus_edge(a, u, v)
+    vector, d = np.random.default_rng(seed).normal(size=len(a)), a.sum(1)
+    gap = near_tree.lowest_mode(inverse, d, vector, 1e-6)
+    assert gap == pytest.approx(np.linalg.eigvalsh(oracles.laplacian(a))[1])
+    assert d * vector - a @ vector == pytest.approx(gap * d * vector, abs=1e-6)
+
+
+def test_near_trees_need_no_lanczos_and_lose_little_by_it(monkeypatch):
+    graphs = [nearly_a_tree(seed) for seed in range(10)]
+    with monkeypatch.context() as patch:
+        patch.setattr(one_by_one, "_add_by_lanczos", None)
+        by_solves = np.mean([rewire(graph, 20).after.gap for graph in graphs])
+    monkeypatch.setattr(one_by_one, "TREE_NODES", (0, 0))
+    assert by_solves > 0.97 * np.mean([rewire(graph, 20).after.gap for graph in graphs])
 
 
 @pytest.mark.parametrize("update", ["converged", "power"])
 def test_work_split_over_many_calls_gives_the_same_edges(update, monkeypatch):
     whole = rewire(nx.les_miserables_graph(), 12, update=update).added
-    monkeypatch.setattr(greedy, "STEPS_PER_CALL", 1)
+    monkeypatch.setattr(one_by_one, "STEPS_PER_CALL", 1)
     monkeypatch.setattr(power, "STEPS_PER_CALL", 1)
     assert rewire(nx.les_miserables_graph(), 12, update=update).added == whole
 

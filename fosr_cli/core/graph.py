@@ -223,14 +223,14 @@ class Graph:
 @kernel
 def seek(indptr: Array, indices: Array, node: int, neighbour: int) -> int:
     """Return the entry of a node's row where a neighbour is, or would go."""
-    low, high = int(indptr[node]), int(indptr[node + 1])
+    low, high = np.int64(indptr[node]), np.int64(indptr[node + 1])
     while low < high:
         middle = (low + high) // 2
         if indices[middle] < neighbour:
             low = middle + 1
         else:
             high = middle
-    return low
+    return int(low)
 
 
 @kernel

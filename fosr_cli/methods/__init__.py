@@ -8,6 +8,7 @@ _MODULES = (
     "fosr",
     "exchange",
     "fosr.proxy_add",
+    "fosr.proxy_delete",
     "gtr",
     "sdrf",
     "digl",

@@ -10,14 +10,14 @@ from fosr_cli.core.arrays import NO_PAIRS, Array, locate, offsets, pair_keys
 from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Column, Edit, Graph
 from fosr_cli.core.parallel import map_chunks
-from fosr_cli.measures.follow import follow, reaches
 from fosr_cli.methods.base import Job, member_by_member
 from fosr_cli.rewiring.budget import edges_asked
 from fosr_cli.rewiring.joining import joining_edges, joins_worth_making
 from fosr_cli.rewiring.settings import Settings
+from fosr_cli.rewiring.target import first_reaching
 
-# The search for a target gap doubles its budget from here, so it does at most twice the work of the last run.
-FIRST_TARGET_BUDGET = 8
+# The search for a target gap starts over with ever larger budgets. Their cost grows as log k, so they grow fast.
+FIRST_TARGET_BUDGET, TARGET_GROWTH = 8, 4
 
 
 def plan_edit(graph: Graph, settings: Settings, allowed: AllowedPairs | None = None) -> Edit:
@@ -173,10 +173,8 @@ def _reach(job: Job, settings: Settings) -> Edit:
         while True:
             edit = _spend(job._replace(budgets=np.array([budget])), settings, mode)
             added = renumbered[edit.added]
-            pairs = follow(part.with_edges(added[:checked]), added[checked:], ceiling=target)
-            for count, pair in enumerate(pairs, checked):
-                if pair is not None and reaches(pair.gap, target):
-                    return edit.selecting(slice(count))
+            if (count := first_reaching(part, added, target, checked)) is not None:
+                return edit.selecting(slice(count))
             if budget == job.k or len(added) < budget:
                 return edit
-            checked, budget = budget, min(job.k, max(2 * budget, FIRST_TARGET_BUDGET))
+            checked, budget = budget + 1, min(job.k, max(TARGET_GROWTH * budget, FIRST_TARGET_BUDGET))

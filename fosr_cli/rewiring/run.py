@@ -10,9 +10,9 @@ from fosr_cli.core.arrays import Array, offsets
 from fosr_cli.core.components import Components
 from fosr_cli.core.graph import Column, Edit, Graph
 from fosr_cli.measures.diagnosis import Diagnosis, Gaps, diagnose_graph, member_gaps
-from fosr_cli.measures.follow import reaches
 from fosr_cli.rewiring.budget import edges_asked
 from fosr_cli.rewiring.settings import Settings
+from fosr_cli.rewiring.target import reaches
 
 
 @dataclass(eq=False)
@@ -108,7 +108,7 @@ class Run:
         target = self.settings.target_gap
         if target is None:
             return np.empty(0, int)
-        return np.flatnonzero([not reaches(gap, target) for gap in self.reached])
+        return np.flatnonzero(np.logical_not(reaches(self.reached, target)))
 
     def diagnose(self, graph: Graph, member: int, name: str) -> Diagnosis:
         graph = graph.member(member)

@@ -77,7 +77,7 @@ def _rescale(vector: Array, volume: float, total: float, squares: float) -> floa
 
 
 @kernel
-def _lowest_ritz_pair(diagonal: Array, coupling: Array, size: int, pivots: Array, mix: Array) -> float:
+def lowest_ritz_pair(diagonal: Array, coupling: Array, size: int, pivots: Array, mix: Array) -> float:
     """Return the lowest eigenvalue of the tridiagonal matrix, and leave its eigenvector in `mix`."""
     # Ostrowski's square-root iteration climbs to it cubically and never overshoots.
     shift = -1e-12
@@ -186,7 +186,7 @@ def lanczos(
         )
         previous, current = current, following
         if size >= next_check or coupling[size] < 1e-7:  # No coupling means that the space is exhausted.
-            estimate = _lowest_ritz_pair(diagonal, coupling, size, pivots, mix)
+            estimate = lowest_ritz_pair(diagonal, coupling, size, pivots, mix)
             if estimate < floor:
                 return -1.0
             if coupling[size] * mix[size - 1] <= tolerance * estimate:
@@ -213,6 +213,6 @@ def lanczos_for(graph: Graph, max_steps: int) -> Callable[..., float]:
     steps = max_steps * (len(graph.indices) + 4 * graph.num_nodes)
     if steps <= STEPS_PER_CALL:
         return lanczos.sized(steps)
-    parts = normalise, _advance, _set_multiple, _add_multiple, _lowest_ritz_pair
+    parts = normalise, _advance, _set_multiple, _add_multiple, lowest_ritz_pair
     compiled = {part.plain.__name__: part.sized(steps) for part in parts}
     return FunctionType(lanczos.plain.__code__, globals() | compiled)

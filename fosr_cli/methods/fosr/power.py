@@ -11,9 +11,8 @@ from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Edit
 from fosr_cli.methods.base import Job
 from fosr_cli.methods.fosr.best_pair import best_pair
-from fosr_cli.methods.fosr.greedy import STEPS_PER_CALL
 from fosr_cli.spectral.eigensolver import noise
-from fosr_cli.spectral.lanczos import kernel_arrays, multiply
+from fosr_cli.spectral.lanczos import STEPS_PER_CALL, kernel_arrays, multiply
 
 
 def add_by_power_steps(job: Job, initial_steps: int) -> Edit:

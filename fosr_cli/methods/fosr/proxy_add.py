@@ -3,7 +3,7 @@
 from functools import partial
 
 from fosr_cli.methods.base import Method
-from fosr_cli.methods.fosr.greedy import PROXY, add_greedily
+from fosr_cli.methods.fosr.greedy import add_greedily
+from fosr_cli.methods.fosr.rule import PROXY
 
-# Maximising (f_u - f_v)² - gap (f_u² + f_v²) is minimising f_u f_v - (1 - gap)(f_u² + f_v²) / 2.
 METHOD = Method("proxy-add", "Proxy add", partial(add_greedily, rule=PROXY), obeys_allowed=True)

@@ -1,0 +1,60 @@
+"""Add many edges for one solve, so that the cost grows about as log k.
+
+After many edges, many eigenvalues crowd at the bottom, each with bottlenecks of its own, and lifting the
+gap by a tenth takes an edge for each. A few rough vectors show them all at once. A round finds those,
+and adds a tenth as many edges as there are so far. No round depends on k, so the edges for k begin
+those for k + 1.
+"""
+
+import numpy as np
+
+from fosr_cli.core import progress
+from fosr_cli.core.arrays import NO_PAIRS, Array
+from fosr_cli.core.parallel import one_blas_thread
+from fosr_cli.methods.base import Job
+from fosr_cli.methods.fosr.peaks import near_pairs, peak_pairs
+from fosr_cli.methods.fosr.rule import Rule, choose
+from fosr_cli.spectral.lanczos import kernel_arrays
+from fosr_cli.spectral.low_modes import Modes, Operator, refine
+
+# Half this growth takes twice the time for 1 to 2% more gap.
+GROWTH = 0.1
+# Pairing a round's peaks takes the square of its edges, which past this many outweighs the solves.
+MAX_EDGES_PER_ROUND = 4_096
+# Three steps lose 2 to 4% of the gap, and more than five gain nothing.
+STEPS = 5
+# The share of the last round's vectors in the next start. They hold the modes that it missed.
+WARMTH = 0.3
+
+
+def add_in_rounds(job: Job, rule: Rule, so_far: int, gap: float, task: progress.Task) -> Array:
+    """Return `job.k` edges for one graph that has had `so_far`, and has about this gap."""
+    random, rounds = np.random.default_rng(job.seed), [NO_PAIRS]
+    modes = Modes(np.array([gap]), np.zeros((1, job.graph.num_nodes)))
+    with one_blas_thread():
+        while job.k:
+            modes = _next_modes(job, modes, random)
+            count = min(max(int(GROWTH * so_far), 1), MAX_EDGES_PER_ROUND)
+            edges = near_pairs(job, modes, count) if job.allowed.nearby else peak_pairs(job, modes, count, rule)
+            edges = edges[: job.k] if len(edges) else _best_single(job, modes, rule)
+            if not len(edges):
+                break
+            rounds.append(edges)
+            job, so_far = job.after(edges), so_far + len(edges)
+            task.done += len(edges)
+    return np.concatenate(rounds)
+
+
+def _next_modes(job: Job, last: Modes, random: np.random.Generator) -> Modes:
+    operator = Operator.of(job.graph, last.values[0])
+    start = operator.smooth_noise(random)
+    start[: len(last.vectors)] += WARMTH * last.vectors
+    return refine(operator, start, STEPS)
+
+
+def _best_single(job: Job, modes: Modes, rule: Rule) -> Array:
+    """The peaks may have no allowed pair among them where other nodes do."""
+    graph, rules = job.graph, job.allowed.rules_if_restricted()
+    rows = (*kernel_arrays(graph)[:2], np.empty((0, 2), np.int64))
+    pair = choose.sized(10 * graph.num_nodes)(*rows, graph.degrees, modes.vectors[0], modes.values[0], rule, rules, 0)
+    return np.array([pair]) if pair[0] >= 0 else NO_PAIRS
