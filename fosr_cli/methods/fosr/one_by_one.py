@@ -23,7 +23,7 @@ from fosr_cli.spectral.near_tree import add_edge, invert, lowest_mode
 # The vector need only be good enough to pick the edge. These residuals cost 1 to 5% of the gap of exact vectors.
 LANCZOS_TOLERANCE = 0.02
 DAVIDSON_TOLERANCE = 0.05
-TREE_TOLERANCE = 0.05
+TREE_TOLERANCE = 0.02
 # Past this many steps, a preconditioner is cheaper at any size.
 LANCZOS_STEPS = 400
 # A crowded spectrum never settles, and there any of the lowest vectors will do.

@@ -66,6 +66,8 @@ def peak_pairs(job: Job, modes: Modes, count: int, rule: Rule) -> Array:
         order = usable[np.argsort(-ranking[usable].astype(np.float32))]
         found.append(find(balls, rules.sides, order, heights, wanted))
     nodes, sites = (np.concatenate(parts) for parts in zip(*found))
+    distinct = np.sort(np.unique(nodes, return_index=True)[1])  # Balls overlap, so two may offer one node.
+    nodes, sites = nodes[distinct], sites[distinct]
     values = np.ascontiguousarray(modes.vectors[:, nodes])
     peaks = _Peaks(
         nodes, sites, resistances[nodes], values, values * importance[:, None], scales, np.ones(len(nodes), bool)
