@@ -17,11 +17,13 @@ NODES_PER_MOVABLE = 3.5
 MOST_PER_MOVABLE = 10
 
 # The work of all the rounds, as a multiple of the default's for 50 edges.
-BUDGET = 3.9
-MOST_ROUNDS = 12
-# Work in units of what the default spends on a node: by the default on an edge, and by a reduction on one.
+BUDGET = 4.2
+LEAST_ROUNDS, MOST_ROUNDS = 2, 12
+# Work, in units of what the default spends on a node, fitted to graphs of 2,000 to 260,000 nodes.
 DEFAULT_PER_EDGE = 0.05
 REDUCTION_PER_EDGE = 0.1
+MODEL_PER_NODE = 0.6
+MODEL_AT_LEAST = 1_500
 # Where there is time for more rounds, longer ones pay as well.
 SWEEPS_PER_ROUND = 2
 # Later rounds bring about a fifth of the first one's gain, so they are skipped if that is less than this.
@@ -31,10 +33,11 @@ SHORT_SEARCH = 3
 # Shifts as shares of the gap. A low one sees many modes, as roads need, and a high one suits social graphs.
 SHIFTS = (0.95, 0.99)
 
-# Small graphs do better from a lower shift. From this size, above most molecules, they get each twice.
+# Small graphs do better from a lower shift.
 EXACT_SHIFTS = (0.75, 0.9, 0.98)
-REPEAT_NODES = 160
 EXACT_SWEEPS = 4
+# From this size, which few molecules reach, an exact model gets twice the shifts and sweeps, for 2% more gap.
+THOROUGH_NODES = 160
 
 
 class Effort(NamedTuple):
@@ -55,9 +58,12 @@ class Effort(NamedTuple):
         usual_size = min(max(SIZE_FACTOR * nodes ** (1 / 3), LEAST_SIZE), MOST_SIZE)
         size = int(max(usual_size, NODES_PER_MOVABLE * movable))
         if nodes <= size and k == movable:
-            return cls(True, nodes, k, 1, EXACT_SHIFTS * (1 if nodes < REPEAT_NODES else 2), EXACT_SWEEPS)
-        round_work = REDUCTION_PER_EDGE * edges + min(nodes, (MOST_SIZE / SIZE_FACTOR) ** 3)
-        rounds = min(int(BUDGET * (nodes + DEFAULT_PER_EDGE * edges) / round_work), MOST_ROUNDS)
+            repeats = 1 if nodes < THOROUGH_NODES else 2
+            return cls(True, nodes, k, 1, EXACT_SHIFTS * repeats, EXACT_SWEEPS * repeats)
+        model_work = MODEL_AT_LEAST + MODEL_PER_NODE * min(nodes, (MOST_SIZE / SIZE_FACTOR) ** 3)
+        round_work = REDUCTION_PER_EDGE * edges + model_work
+        affordable = int(BUDGET * (nodes + DEFAULT_PER_EDGE * edges) / round_work)
+        rounds = min(max(affordable, LEAST_ROUNDS), MOST_ROUNDS)
         if k > MOST_PER_MOVABLE * movable:
             rounds = 0
         return cls(False, size, movable, rounds, SHIFTS, SWEEPS_PER_ROUND * rounds)
