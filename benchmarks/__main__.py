@@ -9,7 +9,8 @@ from benchmarks.harness import Bench, Missing
 
 SECTIONS = {
     "quality": "quality",
-    "exchange": "quality",
+    "exchange": "exchange",
+    "exchange_unfamiliar": "exchange",
     "fosr": "speed",
     "datasets": "speed",
     "gap": "speed",

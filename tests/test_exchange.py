@@ -178,5 +178,5 @@ def test_the_seed_decides_the_edges_compiled_or_not(small_models, interpreted):
 
 def test_a_graph_gets_the_same_edges_alone_and_in_a_dataset():
     graphs = [nx.path_graph(30), nx.complete_graph(4), nx.path_graph(4), nx.balanced_tree(2, 8), nx.cycle_graph(12)]
-    together = rewire_many(graphs, 5, exchange.METHOD.name)
+    together = rewire_many(graphs, 5, "exchange")
     assert [[tuple(pair) for pair in result.added] for result in together] == [added(graph, 5) for graph in graphs]

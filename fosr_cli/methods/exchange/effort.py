@@ -16,8 +16,9 @@ NODES_PER_MOVABLE = 3.5
 # With more than this many edges for each movable one, rounds gain nothing on a good start.
 MOST_PER_MOVABLE = 10
 
-# The work of all the rounds, as a multiple of the default's for 50 edges.
+# The work of all the rounds, as a multiple of the default's for the usual k. Fewer edges get their share of it.
 BUDGET = 4.2
+USUAL_K = 50
 LEAST_ROUNDS, MOST_ROUNDS = 2, 12
 # Work, in units of what the default spends on a node, fitted to graphs of 2,000 to 260,000 nodes.
 DEFAULT_PER_EDGE = 0.05
@@ -55,14 +56,15 @@ class Effort(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, k: int) -> "Effort":
         nodes, edges, movable = graph.num_nodes, graph.num_edges, min(k, MOST_MOVABLE)
-        usual_size = min(max(SIZE_FACTOR * nodes ** (1 / 3), LEAST_SIZE), MOST_SIZE)
+        share = min(k / USUAL_K, 1)
+        usual_size = min(max(SIZE_FACTOR * (share * nodes) ** (1 / 3), LEAST_SIZE), MOST_SIZE)
         size = int(max(usual_size, NODES_PER_MOVABLE * movable))
         if nodes <= size and k == movable:
             repeats = 1 if nodes < THOROUGH_NODES else 2
             return cls(True, nodes, k, 1, EXACT_SHIFTS * repeats, EXACT_SWEEPS * repeats)
-        model_work = MODEL_AT_LEAST + MODEL_PER_NODE * min(nodes, (MOST_SIZE / SIZE_FACTOR) ** 3)
+        model_work = MODEL_AT_LEAST + MODEL_PER_NODE * min(share * nodes, (MOST_SIZE / SIZE_FACTOR) ** 3)
         round_work = REDUCTION_PER_EDGE * edges + model_work
-        affordable = int(BUDGET * (nodes + DEFAULT_PER_EDGE * edges) / round_work)
+        affordable = int(share * BUDGET * (nodes + DEFAULT_PER_EDGE * edges) / round_work)
         rounds = min(max(affordable, LEAST_ROUNDS), MOST_ROUNDS)
         if k > MOST_PER_MOVABLE * movable:
             rounds = 0
