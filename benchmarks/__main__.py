@@ -30,6 +30,9 @@ SECTIONS = {
     "training": "training",
     "measure": "resistance",
     "sketched": "resistance",
+    "node_training": "training",
+    "training_parts": "training",
+    "molecule_accuracy": "training",
     "estimates": "paper",
     "growth": "paper",
 }
