@@ -120,6 +120,26 @@ def test_the_command_prints_the_functions_records_for_any_jobs(fosr):
     assert all(record.keys() >= FIRST_KEYS for record in records)
 
 
+def test_a_list_of_data_gives_the_records_of_its_file():
+    from fosr_cli.pyg import load
+
+    options = QUICK | {"k": 2, "epochs": 2, "layer": "gine"}
+    assert evaluate(load(RINGS), **options) == evaluate(RINGS, **options)
+
+
+def test_molecules_use_their_own_split_embeddings_and_roc_auc(fosr):
+    result = fosr("evaluate", SAMPLES / "molecules", "-m", "none", "--trials", 1, "--epochs", 1)
+    words = " ".join(result.stdout.split())
+    assert "ROC AUC on the data's own split" in words and "integer features embedded" in words
+    assert "only --layer gine reads" in result.messages
+
+
+def test_a_straw_man_and_a_rewiring_that_changes_nothing_are_pointed_out(scripted):
+    scripted()
+    notes = " ".join(evaluate(paths(20, 2, y=np.arange(20) % 2), method="fosr", trials=1, jobs=1).notes)
+    assert "fosr found no edge to change" in notes and "All nodes have the same features" in notes
+
+
 def test_methods_take_options_shares_and_any_number_of_relations(scripted):
     calls = scripted()
     table = paths(20, 10, y=np.arange(20) % 2)

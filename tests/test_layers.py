@@ -40,7 +40,9 @@ def example(kind):
     wiring, new = Wiring.baseline(kind, task.graph), []
     if kind == "edited":
         added, removed = np.array(free[::4]), pairs[::5]
-        wiring = Wiring(Edit(added, removed, relations=1 + np.arange(len(added)) % 3))
+        relations = 1 + np.arange(len(added)) % 2
+        relations[-1] = 3  # A relation that leaves most rows empty.
+        wiring = Wiring(Edit(added, removed, relations=relations))
         messages = [one for one in messages if sorted(one[:2]) not in removed.tolist()]
         new = [(*pair, 1 + own) for pair, own in zip(added.tolist(), wiring.edit.relations)]
     elif kind == "no-edges":
@@ -89,11 +91,11 @@ def test_each_layer_equals_pytorch_geometrics_own_in_value_and_gradient(name, ki
     torch.testing.assert_close(*gradients, atol=2e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("network", choices.NETWORKS)
-def test_only_the_last_layer_is_fully_adjacent_and_no_pair_is_listed_for_it(network):
+@pytest.mark.parametrize(("network", "level"), list(itertools.product(choices.NETWORKS, choices.LEVELS)))
+def test_only_the_last_layer_is_fully_adjacent_and_no_pair_is_listed_for_it(network, level):
     task, wiring, _ = example("fully-adjacent")
     (batch,) = Batcher(task, wiring, LAYERS["r-gcn"], "cpu").batches(np.arange(5), 64)
-    model = NETWORKS[network](Shape(LAYERS["r-gcn"], Edges(3), 5, False, 8, 3, 2), torch.nn.Identity())
+    model = NETWORKS[network][level](Shape(LAYERS["r-gcn"], Edges(3), 5, False, 8, 3, 2), torch.nn.Identity())
     complete = []
     for layer in model.layers:
         layer.register_forward_pre_hook(lambda _, inputs: complete.append(inputs[1][-1].spread is not None))

@@ -8,6 +8,7 @@ pytest.importorskip("torch")
 metrics = pytest.importorskip("sklearn.metrics")
 
 from fosr_cli import DataError, OptionError  # noqa: E402
+from fosr_cli.api.inputs import as_tables  # noqa: E402
 from fosr_cli.experiments.gnn.features import MAX_CATEGORIES  # noqa: E402
 from fosr_cli.experiments.gnn.tasks import task_of  # noqa: E402
 
@@ -151,3 +152,17 @@ def test_an_attribute_that_is_named_as_the_label_is_no_feature():
 
     table = WithClub([0, 40], [(0, 1)], x=np.column_stack((THREE, REAL, np.eye(3)[THREE])))
     np.testing.assert_allclose(task_of([table], labels="club").features, REAL[:, None], rtol=1e-6)
+
+
+def test_a_table_of_counts_stays_sparse():
+    x = np.random.default_rng(0).poisson(0.05, (40, 200))
+    features = task_of([path(40, node_y=TWO, x=x)]).features
+    assert features.nnz == np.count_nonzero(x) and features.shape[1] == sum(len(set(own) - {0}) for own in x.T)
+
+
+def test_named_classes_are_numbered_over_all_graphs():
+    networkx = pytest.importorskip("networkx")
+    graphs = [networkx.path_graph(3) for _ in range(2)]
+    for graph, names in zip(graphs, (("cat", "dog", "dog"), ("ant", "cat", "ant"))):
+        networkx.set_node_attributes(graph, dict(enumerate(names)), "class")
+    assert task_of(as_tables(graphs)).objective.targets.ravel().tolist() == [1, 2, 2, 0, 1, 0]

@@ -144,10 +144,13 @@ def evaluate(
 
     training = Training.usual_for(learned, device=str(device), **sizes, **schedule)
     check_usable(learned, layers, training)
+    journal = Journal(resume)
     candidates = [candidate_for(request, tables, learned, jobs) for request in requests]
-    evaluation = Evaluation(learned.name, description(learned, training), learned.notes + caveats(learned, layers))
+    evaluation = Evaluation(
+        learned.name, description(learned, training), learned.notes + caveats(learned, layers, candidates)
+    )
     rows = []
-    for row in finished_rows(learned, layers, candidates, training, draws, Journal(resume), jobs):
+    for row in finished_rows(learned, layers, candidates, training, draws, journal, jobs):
         rows.append(row)
         evaluation[:] = records_of(learned, rows)
         if on_row:

@@ -26,11 +26,18 @@ class Inputs(NamedTuple):
     operators: list[Operator]
     last_operators: list[Operator]  # For the last layer.
 
+    def operators_for(self, depth: int) -> list[list[Operator]]:
+        return [*(self.operators for _ in range(depth - 1)), self.last_operators]
+
 
 class Batch(NamedTuple):
     inputs: Inputs
     readout: Operator  # From the nodes to the items.
     items: Array  # The graphs or nodes that are predicted.
+
+    @property
+    def num_nodes(self) -> int:
+        return len(self.readout.transposed.indptr) - 1
 
 
 class Members(NamedTuple):

@@ -7,6 +7,7 @@ from scipy import sparse
 from fosr_cli.errors import option
 from fosr_cli.experiments.gnn.choices import METRIC_TITLES
 from fosr_cli.experiments.gnn.layers import LAYERS
+from fosr_cli.experiments.gnn.records import Candidate
 from fosr_cli.experiments.gnn.splits import SHARES
 from fosr_cli.experiments.gnn.tasks import Task
 from fosr_cli.experiments.gnn.training import Training
@@ -20,7 +21,7 @@ def description(task: Task, training: Training) -> str:
         "regression": f"regression of {_counted(objective.outputs, 'value')}",
     }[objective.kind]
     shares = "/".join(map(str, SHARES[task.level]))
-    on = f"the data's own {_counted(splits, 'split')}" if splits else f"random {shares} splits"
+    on = {0: f"random {shares} splits", 1: "the data's own split"}.get(splits, f"the data's own {splits} splits")
     embedded = ", with integer features embedded" if sparse.issparse(task.features) else ""
     return (
         f"{task.level.capitalize()} {what} for {_counted(int(objective.labelled.sum()), task.level)}, judged by "
@@ -29,8 +30,9 @@ def description(task: Task, training: Training) -> str:
     )
 
 
-def caveats(task: Task, layers: Sequence[str]) -> list[str]:
-    notes = []
+def caveats(task: Task, layers: Sequence[str], candidates: Sequence[Candidate]) -> list[str]:
+    idle = (own.name for own in candidates if own.k and not (own.added or len(own.wiring.edit.removed)))
+    notes = [f"{name} found no edge to change, so its row repeats the one without rewiring." for name in idle]
     alike = not sparse.issparse(task.features) and (task.features == task.features[0]).all()
     if alike and not any(LAYERS[layer].counts_neighbours for layer in layers):
         notes.append(

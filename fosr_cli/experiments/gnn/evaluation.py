@@ -52,6 +52,7 @@ def finished_rows(
             for key, draw in zip(keys, draws):
                 if key not in journal.trials:
                     missing[key] = delayed(_keyed_trial)(key, task, candidate.wiring, layer, training, draw)
+    journal.start()
     workers = max(1, min(jobs or cpu_count(), len(missing)))
     with progress.task("Training", len(missing)) as running:
         finished = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)(missing.values())

@@ -6,7 +6,7 @@ An embedding is a linear map of one-hot columns, so categories need no layer of 
 import numpy as np
 from scipy import sparse
 
-from fosr_cli.core.arrays import Array
+from fosr_cli.core.arrays import Array, offsets
 
 Features = Array | sparse.csr_array
 
@@ -18,25 +18,31 @@ SPARSE_DENSITY = 0.1
 
 def encoded(values: Array) -> Features:
     """Return integers as categories, and anything else as it is. Columns of 0 and 1 are one-hot already."""
-    if values.dtype.kind in "iu" and values.size and (values.min() < 0 or values.max() > 1):
-        return sparse.hstack([_one_hot(column) for column in values.T], format="csr", dtype=np.float32)
-    return values.astype(np.float32, copy=False)
+    if values.dtype.kind not in "iu" or not values.size or (values.min() >= 0 and values.max() <= 1):
+        return values.astype(np.float32, copy=False)
+    mostly_zero = _is_sparse(values)
+    return sparse.hstack([_one_hot(column, mostly_zero) for column in values.T], format="csr", dtype=np.float32)
 
 
-def _one_hot(column: Array) -> sparse.csr_array:
-    values, categories = np.unique(column, return_inverse=True)
+def _one_hot(column: Array, without_zero: bool) -> sparse.csr_array:
+    """In a table of counts, 0 gets no embedding: the bias stands for it, and the matrix stays as sparse as it was."""
+    embedded = column != 0 if without_zero else np.ones(len(column), bool)
+    values, categories = np.unique(column[embedded], return_inverse=True)
     if len(values) > MAX_CATEGORIES:
         return sparse.csr_array(_standardised(column[:, None]))
-    count = len(column)
-    return sparse.csr_array((np.ones(count, np.float32), categories, np.arange(count + 1)))
+    entries = np.ones(len(categories), np.float32), categories, offsets(embedded)
+    return sparse.csr_array(entries, (len(column), len(values)))
+
+
+def _is_sparse(values: Array) -> bool:
+    return bool(np.count_nonzero(values) < SPARSE_DENSITY * values.size)
 
 
 def conditioned(features: Features) -> Features:
     """Keep sparse features sparse, and bring dense columns to one scale."""
     if sparse.issparse(features):
         return features
-    is_sparse = np.count_nonzero(features) < SPARSE_DENSITY * features.size
-    return sparse.csr_array(features) if is_sparse else _standardised(features)
+    return sparse.csr_array(features) if _is_sparse(features) else _standardised(features)
 
 
 def _standardised(values: Array) -> Array:

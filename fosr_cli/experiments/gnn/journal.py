@@ -45,8 +45,12 @@ class Journal:
     def __init__(self, path: str | PathLike[str] | None) -> None:
         self.trials: dict[str, Trial] = {}
         self._path = path
-        if path is not None:
-            self._append(self._read(path))  # So a file that cannot be written is found before any training.
+        self._lacking = b"" if path is None else self._read(path)
+
+    def start(self) -> None:
+        """Write for the first time, so that a file that cannot be written is found before any training."""
+        self._append(self._lacking)
+        self._lacking = b""
 
     def keep(self, key: str, trial: Trial) -> None:
         self.trials[key] = trial

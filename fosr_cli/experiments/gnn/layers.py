@@ -48,6 +48,9 @@ def _add_messages(total: Tensor, operator: Operator, hidden: Tensor, weights: Te
     """Add `operator @ hidden @ weights` in place, with the sparse product on the narrower side."""
     if operator.is_zero:
         return total
+    if compact := operator.without_empty_rows:  # A few added edges in a large graph.
+        rows, occupied = compact
+        return total.index_add_(0, rows, (occupied @ hidden) @ weights)
     if weights.shape[1] < weights.shape[0]:
         return total.add_(operator @ (hidden @ weights))
     return total.addmm_(operator @ hidden, weights)

@@ -1,4 +1,4 @@
-"""The two ways in which layers are stacked. Both return the predictions for a batch, and the last hidden layer."""
+"""The ways in which layers are stacked. Each returns the predictions for a batch, and the last hidden layer."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,7 +19,6 @@ class Shape(NamedTuple):
     width: int
     depth: int
     outputs: int
-    predicts_nodes: bool = False
 
 
 class ByteDropout(nn.Module):
@@ -40,13 +39,9 @@ class ByteDropout(nn.Module):
 class Encoder(nn.Linear):
     """A linear map of dense or sparse features. For categories, that is the sum of their embeddings."""
 
-    def __init__(self, inputs: int, outputs: int, strong_bias: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         self.weight = nn.Parameter(self.weight.detach().T.contiguous())  # A sparse product reads it row by row.
-        # A strong part that all nodes share lets the layers see the structure, such as degrees, from the first step.
-        # Without it, a network on a bag of words learns its training nodes by heart. Molecules do better without.
-        if strong_bias:
-            nn.init.normal_(self.bias)
 
     def forward(self, batch: Batch) -> Tensor:
         return (batch.inputs.features @ self.weight).add_(self.bias)
@@ -71,7 +66,7 @@ class Plain(nn.Module):
         return batch.readout @ last(hidden, batch.inputs.last_operators), hidden
 
 
-class Residual(nn.Module):
+class NodeResidual(nn.Module):
     """Each layer reads a normalised state and adds to it, after Platonov et al. (ICLR 2023).
 
     A node so keeps its own features, however little its neighbours resemble it.
@@ -80,7 +75,10 @@ class Residual(nn.Module):
     def __init__(self, shape: Shape, dropout: nn.Module) -> None:
         super().__init__()
         width = shape.width
-        self.encoder = Encoder(shape.inputs, width, strong_bias=shape.predicts_nodes)
+        self.encoder = Encoder(shape.inputs, width)
+        # A strong part that all nodes share lets the layers see the structure, such as degrees, from the first step.
+        # Without it, a network on a bag of words learns its training nodes by heart before that.
+        nn.init.normal_(self.encoder.bias)
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(shape.depth))
         self.layers = nn.ModuleList(shape.layer(width, width, shape.edges) for _ in range(shape.depth))
         self.last_norm, self.head = nn.LayerNorm(width), nn.Linear(width, shape.outputs)
@@ -88,11 +86,32 @@ class Residual(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         hidden = self.dropout(self.encoder(batch))
-        for remaining, norm, layer in zip(reversed(range(len(self.layers))), self.norms, self.layers):
-            operators = batch.inputs.operators if remaining else batch.inputs.last_operators
+        for norm, layer, operators in zip(self.norms, self.layers, batch.inputs.operators_for(len(self.layers))):
             hidden = hidden + self.dropout(layer(norm(hidden), operators).relu_())
         hidden = self.last_norm(hidden)
         return self.head(batch.readout @ hidden), hidden
 
 
-NETWORKS = {"plain": Plain, "residual": Residual}
+class GraphResidual(nn.Module):
+    """Each layer's output is batch-normalised and added to the state, as in OGB's baselines for molecules."""
+
+    def __init__(self, shape: Shape, dropout: nn.Module) -> None:
+        super().__init__()
+        width = shape.width
+        self.encoder = Encoder(shape.inputs, width)
+        self.layers = nn.ModuleList(shape.layer(width, width, shape.edges) for _ in range(shape.depth))
+        self.norms = nn.ModuleList(nn.BatchNorm1d(width) for _ in range(shape.depth))
+        self.head, self.dropout = nn.Linear(width, shape.outputs), dropout
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        hidden = self.encoder(batch)
+        for norm, layer, operators in zip(self.norms, self.layers, batch.inputs.operators_for(len(self.layers))):
+            hidden = hidden + self.dropout(norm(layer(hidden, operators)).relu_())
+        return self.head(batch.readout @ hidden), hidden
+
+
+# By name, and then by whether graphs or nodes are predicted.
+NETWORKS: dict[str, dict[str, type[nn.Module]]] = {
+    "plain": {"graph": Plain, "node": Plain},
+    "residual": {"graph": GraphResidual, "node": NodeResidual},
+}

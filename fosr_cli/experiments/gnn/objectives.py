@@ -78,7 +78,7 @@ class Classes(Objective):
         return self.targets[:, 0] if self.metric in RANKING_METRICS else None
 
     def loss(self, outputs: torch.Tensor, items: Array) -> torch.Tensor:
-        return functional.cross_entropy(outputs, torch.from_numpy(self.targets[items, 0]).to(outputs.device).long())
+        return functional.cross_entropy(outputs, torch.from_numpy(self.targets[items, 0]).long().to(outputs.device))
 
     def score(self, outputs: Array, items: Array) -> float:
         if self.metric == "accuracy":

@@ -11,6 +11,9 @@ from torch import Tensor
 
 from fosr_cli.core.arrays import Array
 
+# With more of its rows in use, picking them out costs what the smaller dense product saves.
+MOSTLY_EMPTY = 0.4
+
 
 class Csr(NamedTuple):
     indptr: Tensor
@@ -64,6 +67,17 @@ class Operator:
     def rows(self) -> Tensor:
         """The row of each entry."""
         return torch.repeat_interleave(self.matrix.indptr.diff())
+
+    @cached_property
+    def without_empty_rows(self) -> "tuple[Tensor, Operator] | None":
+        """The rows that have entries, and the matrix of those alone; None unless that is much the smaller."""
+        indptr = self.matrix.indptr
+        occupied = indptr.diff() > 0
+        if self.spread is not None or occupied.count_nonzero() > MOSTLY_EMPTY * len(occupied):
+            return None
+        rows, ranks = occupied.nonzero()[:, 0], occupied.cumsum(0) - 1
+        matrix = self.matrix._replace(indptr=torch.cat((indptr[rows], indptr[-1:])))
+        return rows, Operator(matrix, self.transposed._replace(indices=ranks[self.transposed.indices]))
 
     def weighted(self, values: Tensor) -> "Operator":
         """Return the same symmetric pattern with other values, which may need a gradient."""

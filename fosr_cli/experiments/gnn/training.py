@@ -54,7 +54,7 @@ class Training:
         if task.level == "node":  # An epoch is a single step, so the steps are longer.
             usual = replace(usual, learning_rate=0.01, dropout=0.25, patience=50)
         elif network == "residual":
-            usual = replace(usual, dropout=0.125, patience=30)
+            usual = replace(usual, dropout=0.125, patience=50)
         if task.read_last_node:
             usual = replace(usual, dropout=0.0)
         return replace(usual, **{name: value for name, value in chosen.items() if value is not None})
@@ -101,8 +101,9 @@ def run_trial(task: Task, wiring: Wiring, layer: str, training: Training, draw: 
 
 @contextmanager
 def _own_torch_state(seed: int) -> Iterator[None]:
-    """A trial may run in the user's process, which gets back its threads and its random numbers."""
-    threads = torch.get_num_threads()
+    """A trial may run in the user's process, which gets back its settings and its random numbers."""
+    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
     torch.set_num_threads(1)  # Trials, not products, are spread over the cores.
     torch.set_flush_denormal(True)
     try:
@@ -112,6 +113,7 @@ def _own_torch_state(seed: int) -> Iterator[None]:
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
+        torch.set_default_dtype(dtype)
 
 
 def _as_read_by(task: Task, layer: str, training: Training) -> Task:
@@ -125,12 +127,10 @@ def _as_read_by(task: Task, layer: str, training: Training) -> Task:
 def _network(task: Task, batcher: Batcher, layer: str, training: Training, seed: int) -> nn.Module:
     edges = Edges(batcher.operator_count, 0 if task.edge_features is None else task.edge_features.shape[1])
     inputs = batcher.features.shape[1], sparse.issparse(batcher.features)
-    shape = Shape(
-        LAYERS[layer], edges, *inputs, training.width, training.depth, task.objective.outputs, task.level == "node"
-    )
+    shape = Shape(LAYERS[layer], edges, *inputs, training.width, training.depth, task.objective.outputs)
     on_cpu = torch.device(training.device).type == "cpu"
     dropout = ByteDropout(training.dropout, seed) if on_cpu else nn.Dropout(training.dropout)
-    return NETWORKS[training.network](shape, dropout)
+    return NETWORKS[training.network][task.level](shape, dropout)
 
 
 def _fit(
@@ -175,7 +175,7 @@ def _train_epoch(
     network.train()
     total = 0.0
     for batch in batches:
-        if len(batch.readout.transposed.indptr) > 2:  # Batch normalisation needs two nodes.
+        if batch.num_nodes > 1:  # Batch normalisation needs two nodes.
             optimiser.zero_grad(set_to_none=False)
             loss = objective.loss(network(batch)[0], batch.items)
             loss.backward()
