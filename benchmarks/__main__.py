@@ -7,14 +7,26 @@ from pathlib import Path
 
 from benchmarks.harness import Bench, Missing
 
+PEERS = {
+    "fosr": "kedar2/FoSR",
+    "gtr": "blackmit/gtr_rewiring",
+    "borf": "hieubkvn123/revisiting-gnn-curvature",
+    "laser": "Fedzbar/laser-release",
+    "braess": "RelationalML/SpectralPruningBraess",
+}
 SECTIONS = {
     "quality": "quality",
     "exchange": "exchange",
     "exchange_unfamiliar": "exchange",
+    "components": "quality",
+    "budgets": "budgets",
+    "rounds": "budgets",
+    "allowed": "budgets",
     "fosr": "speed",
     "datasets": "speed",
     "gap": "speed",
     "methods": "speed",
+    "proxy_delete": "speed",
     "ollivier": "local_methods",
     "borf": "local_methods",
     "laser": "local_methods",
@@ -42,18 +54,15 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--data", type=Path, help="a folder with graphs/ and datasets/")
-    parser.add_argument("--fosr-peer", type=Path, help="a checkout of github.com/kedar2/FoSR")
-    parser.add_argument("--gtr-peer", type=Path, help="a checkout of github.com/blackmit/gtr_rewiring")
-    parser.add_argument("--borf-peer", type=Path, help="a checkout of github.com/hieubkvn123/revisiting-gnn-curvature")
-    parser.add_argument("--laser-peer", type=Path, help="a checkout of github.com/Fedzbar/laser-release")
+    for peer, repository in PEERS.items():
+        parser.add_argument(f"--{peer}-peer", dest=peer, type=Path, help=f"a checkout of github.com/{repository}")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is named {name}")
     for name in arguments.sections or SECTIONS:
         print(f"\n## {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(arguments.data, arguments.fosr_peer, arguments.gtr_peer, Path(scratch))
-            bench.borf_peer, bench.laser_peer = arguments.borf_peer, arguments.laser_peer
+            bench = Bench(arguments.data, {peer: getattr(arguments, peer) for peer in PEERS}, Path(scratch))
             try:
                 getattr(import_module(f"benchmarks.{SECTIONS[name]}"), name)(bench)
             except (Missing, ModuleNotFoundError) as error:

@@ -99,7 +99,7 @@ def startup(bench: Bench) -> None:
         "",
     )
     script = (
-        f"import runpy, numpy; runpy.run_path({str(bench.peer_file('preprocessing/fosr.py'))!r})"
+        f"import runpy, numpy; runpy.run_path({str(bench.peer_folder('fosr') / 'preprocessing/fosr.py')!r})"
         "['edge_rewire'](numpy.array([[0, 1, 1, 2], [1, 0, 2, 1]]), num_iterations=1)"
     )
     theirs = command(sys.executable, "-c", script)[0]

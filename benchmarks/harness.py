@@ -38,11 +38,8 @@ class Missing(Exception):
 @dataclass
 class Bench:
     data: Path | None
-    fosr_peer: Path | None
-    gtr_peer: Path | None
+    peers: dict[str, Path | None]
     scratch: Path
-    borf_peer: Path | None = None
-    laser_peer: Path | None = None
 
     def path(self, name: str) -> Path:
         found = sorted(self.data.glob(f"*/{name}.*"), key=lambda path: path.suffix != ".npz") if self.data else []
@@ -62,14 +59,15 @@ class Bench:
         graph = graph_of([read(self.path(name))])
         return [edge_index(graph.member(index)) for index in range(graph.num_members)], graph.member_nodes.tolist()
 
-    def peer_file(self, name: str) -> Path:
-        folder, flag = (self.gtr_peer, "--gtr-peer") if name.startswith("src") else (self.fosr_peer, "--fosr-peer")
-        if folder is None:
-            raise Missing(f"needs {flag}")
-        return folder / name
+    def peer_folder(self, peer: str) -> Path:
+        if (folder := self.peers.get(peer)) is None:
+            raise Missing(f"needs --{peer}-peer")
+        return folder
 
-    def peer(self, name: str) -> Any:
-        specification: Any = importlib.util.spec_from_file_location(name.replace("/", "_")[:-3], self.peer_file(name))
+    def peer(self, peer: str, name: str) -> Any:
+        """Import one file of a peer's checkout."""
+        path = self.peer_folder(peer) / name
+        specification: Any = importlib.util.spec_from_file_location(name.replace("/", "_")[:-3], path)
         module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
         specification.loader.exec_module(module)
         return module

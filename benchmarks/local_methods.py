@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import Bench, Missing, clock, header, row, timed, times, versus, versus_header
+from benchmarks.harness import Bench, clock, header, row, timed, times, versus, versus_header
 from fosr_cli import curvature, rewire, rewire_many
 from fosr_cli.core.arrays import Array
 
@@ -48,7 +48,7 @@ def borf(bench: Bench) -> None:
     from torch_geometric.utils import to_networkx
 
     multiprocessing.set_start_method(None, force=True)  # The peer sets it on import, which works only once.
-    peer = _from_checkout(bench.borf_peer, "--borf-peer", "preprocessing.borf")
+    peer = _from_checkout(bench.peer_folder("borf"), "preprocessing.borf")
     peer._preprocess_data = lambda data: (to_networkx(data), data.num_nodes, None)  # Theirs needs an older PyG.
 
     def theirs(name: str, graphs: list[Array], sizes: list[int], batches: int, add: int, remove: int) -> float:
@@ -78,7 +78,7 @@ def laser(bench: Bench) -> None:
 
     import networkx as nx
 
-    module = _from_checkout(bench.laser_peer, "--laser-peer", "laser.rewiring.dynamic.laser_global")
+    module = _from_checkout(bench.peer_folder("laser"), "laser.rewiring.dynamic.laser_global")
     peer = module.LaserGlobalTransform(num_snapshots=3, additions_factor=0.5)
 
     def theirs(graphs: list[Array], sizes: list[int]) -> float:
@@ -111,10 +111,8 @@ def _peak(run: partial[Any]) -> str:
     return f"{peak / 1e6:,.0f} MB"
 
 
-def _from_checkout(folder: Path | None, flag: str, name: str) -> Any:
+def _from_checkout(folder: Path, name: str) -> Any:
     """Import one module of a peer, without the rest of its training code that its package would load."""
-    if folder is None:
-        raise Missing(f"needs {flag}")
     sys.path.append(str(folder))
     parts = name.split(".")
     for depth in range(1, len(parts)):

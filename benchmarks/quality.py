@@ -2,37 +2,47 @@
 
 from statistics import geometric_mean, mean
 
-from benchmarks.harness import Bench, clock, header, row, timed, times
-from fosr_cli import Result, rewire, rewire_many
+import numpy as np
 
-# The gap after 50 edges when the eigenvector is solved exactly before each, with whatever ties that run met.
-EXACT = {
-    "texas": 0.2517,
-    "cora": 0.02929,
-    "citeseer": 0.01219,
-    "chameleon": 0.009772,
-    "squirrel": 0.05102,
-    "power": 0.00366,
-    "lastfm": 0.01896,
-    "minesweeper": 0.001962,
-    "4elt": 0.001109,
-    "enron": 0.01853,
-    "gowalla": 0.01223,
-    "road-ny": 2.257e-05,
-    "road-fla": 2.491e-06,
-}
+from benchmarks.harness import Bench, header, row, times
+from fosr_cli import rewire, rewire_many
+from fosr_cli.api.inputs import as_table
+from fosr_cli.core.arrays import Array
+from fosr_cli.core.components import Components
+from fosr_cli.methods import fosr
+from fosr_cli.methods.fosr.rule import choose
+from fosr_cli.rewiring.joining import EDGES_PER_JOIN
+from fosr_cli.spectral.eigensolver import fiedler
+from fosr_cli.spectral.lanczos import kernel_arrays
+from fosr_cli.tables.analysed import graph_of
+
+GRAPHS = (
+    *("texas", "cora", "citeseer", "chameleon", "squirrel", "power", "lastfm", "minesweeper", "4elt"),
+    *("enron", "gowalla", "road-ny", "road-fla"),
+)
+
+
+def exact_gap(edges: Array, k: int) -> float:
+    """Return the gap that FoSR's rule reaches when the eigenvector is solved to six digits before each edge."""
+    graph, nothing = graph_of([as_table(edges)]), np.empty((0, 2), np.int64)
+    for _ in range(k):
+        pair, rows = fiedler(graph), kernel_arrays(graph)[:2]
+        edge = choose.sized(graph.num_nodes)(*rows, nothing, graph.degrees, pair.vector, pair.gap, fosr.RULE, None, 0)
+        graph = graph.with_edges(np.array([edge]))
+    return fiedler(graph).gap
 
 
 def quality(bench: Bench) -> None:
     header("graph", "nodes", "before", "Algorithm 1", "default", "against Algorithm 1", "share of exact")
     ratios = []
-    for name, exact in EXACT.items():
+    for name in GRAPHS:
         edges = bench.largest_component(name)
         power = mean(rewire(edges, 50, update="power", seed=seed).after.gap for seed in range(5))
         result = rewire(edges, 50)
         ratios.append(result.after.gap / power)
         gaps = (f"{gap:.4g}" for gap in (result.before.gap, power, result.after.gap))
-        row(name, f"{result.before.nodes:,}", *gaps, times(ratios[-1]), f"{result.after.gap / exact:.2f}")
+        share = result.after.gap / exact_gap(edges, 50)
+        row(name, f"{result.before.nodes:,}", *gaps, times(ratios[-1]), f"{share:.2f}")
     row("geometric mean", "", "", "", "", times(geometric_mean(ratios)), "")
     header("dataset, k = 10", "before", "Algorithm 1", "default")
     for name in ("MUTAG", "ENZYMES", "PROTEINS", "IMDB-BINARY"):
@@ -47,19 +57,19 @@ def quality(bench: Bench) -> None:
         row(name, *(f"{rewire(edges, 50, method).after.gap:.4g}" for method in ("proxy-add", "gtr")))
 
 
-def exchange(bench: Bench) -> None:
-    header("graph", "gap", "against exact FoSR", "time", "against the default's time")
-    ratios = []
-    for name, exact in list(EXACT.items())[:9]:
-        edges = bench.largest_component(name)
-        result: Result = rewire(edges, 50, "exchange")
-        ratios.append(result.after.gap / exact)
-        seconds = timed(rewire, edges, 50, "exchange")
-        row(
-            name,
-            f"{result.after.gap:.4g}",
-            times(ratios[-1]),
-            clock(seconds),
-            times(seconds / timed(rewire, edges, 50)),
-        )
-    row("geometric mean", "", f"{geometric_mean(ratios):.3f}×", "", "")
+def components(bench: Bench) -> None:
+    """The largest component's gap as k grows, on whole disconnected graphs."""
+    header("graph", "components", "values of k", "least share of the best gap so far", "most joins at a node")
+    for name in ("cora", "citeseer", "enron"):
+        table = as_table(bench.path(name))
+        labels = Components.of(graph_of([table])).labels
+        needed = len(np.unique(labels)) - 1
+        steps = (at + step for at in (needed, EDGES_PER_JOIN * needed) for step in (-1, 0, 1))
+        budgets = sorted({*steps, *np.geomspace(1, 6 * needed, 24).astype(int).tolist()})
+        gaps, joins = [], 0
+        for k in budgets:
+            result = rewire(table, k)
+            gaps.append((result.after.largest_component or result.after).gap)
+            made = result.edit.added[: result.before.components - result.after.components]
+            joins = max(joins, np.bincount(made.ravel()).max(initial=0))
+        row(name, f"{needed + 1:,}", len(budgets), f"{(gaps / np.maximum.accumulate(gaps)).min():.2f}", joins)

@@ -1,7 +1,12 @@
 """Times inside one process, from an edge_index to the result."""
 
+import io
 import multiprocessing
+import sys
+import time
 import warnings
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from importlib import import_module
 from typing import Any
 
 import approx_chol
@@ -14,7 +19,7 @@ from benchmarks.harness import Bench, clock, header, row, timed, times, versus, 
 from fosr_cli import curvature, rewire, rewire_many, spectral_gap
 from fosr_cli.core.arrays import Array
 
-GIVE_UP_SECONDS = 30
+GIVE_UP_SECONDS = 10
 
 
 def rewired(edges: Array, *arguments: Any, **options: Any) -> tuple[Array, Array]:
@@ -35,7 +40,7 @@ def adjacency(edges: Array) -> Any:
 
 
 def authors_fosr(bench: Bench) -> Any:
-    work = bench.peer("preprocessing/fosr.py").edge_rewire
+    work = bench.peer("fosr", "preprocessing/fosr.py").edge_rewire
     work(np.array([[0, 1, 1, 2], [1, 0, 2, 1]]), num_iterations=1)
     return work
 
@@ -56,17 +61,21 @@ def fosr(bench: Bench) -> None:
 
 def datasets(bench: Bench) -> None:
     peer = authors_fosr(bench)
-    versus_header("authors' code")
-    for name in ("MUTAG", "ENZYMES", "REDDIT-BINARY"):
-        graphs, sizes = bench.dataset(name)
-        theirs = timed(each, peer, graphs, num_iterations=20)
-        versus(f"{name}, k = 20, `power`", theirs, timed(all_rewired, graphs, 20, num_nodes=sizes, update="power"))
-        versus(f"{name}, `power`, graph by graph", theirs, timed(each, rewired, graphs, 20, update="power"))
-        ours = timed(all_rewired, graphs, 20, num_nodes=sizes)
-        versus(f"{name}, default", theirs, ours)
-    versus(
-        "REDDIT-BINARY, default, two cores against one", timed(all_rewired, graphs, 20, num_nodes=sizes, jobs=1), ours
-    )
+    header("work", "authors' code", "fosr, as a batch", "fosr, graph by graph")
+    for name, k, every in (("MUTAG", 20, 1), ("ENZYMES", 20, 1), ("peptides-func", 40, 5), ("REDDIT-BINARY", 20, 1)):
+        graphs, sizes = (own[::every] for own in bench.dataset(name))
+        theirs = timed(each, peer, graphs, num_iterations=k)
+        for label, options in (("`power`", {"update": "power"}), ("default", {})):
+            ours = timed(all_rewired, graphs, k, num_nodes=sizes, **options)
+            one_by_one = timed(each, rewired, graphs, k, **options)
+            row(
+                f"{name}, k = {k}, {label}",
+                clock(theirs),
+                *(f"{clock(own)} ({times(theirs / own)})" for own in (ours, one_by_one)),
+            )
+    one_core = timed(all_rewired, graphs, k, num_nodes=sizes, jobs=1)
+    header("REDDIT-BINARY, default", "one core", "two cores", "speed-up")
+    versus("k = 20", one_core, ours)
 
 
 def normalised(edges: Array) -> tuple[Any, Any, Array]:
@@ -106,15 +115,27 @@ def within_limit(work: Any, edges: Array) -> float:
 
 
 def gap(bench: Bench) -> None:
-    header("graph", "SciPy Lanczos", "SciPy shift-invert", "LOBPCG with approx-chol", "fosr", "speed-up over SciPy")
+    header("graph", "SciPy Lanczos", "SciPy shift-invert", "LOBPCG with approx-chol", "fosr", "against the fastest")
     for name in ("road-ny", "gowalla", "enron"):
         edges = bench.largest_component(name)
-        recipes, ours = (
-            [within_limit(work, edges) for work in (by_lanczos, by_shift_invert)],
-            timed(spectral_gap, edges),
-        )
+        recipes = [*(within_limit(work, edges) for work in (by_lanczos, by_shift_invert)), timed(by_lobpcg, edges)]
+        ours = timed(spectral_gap, edges)
         shown = (clock(seconds) if seconds < np.inf else f"over {GIVE_UP_SECONDS} s" for seconds in recipes)
-        row(name, *shown, clock(timed(by_lobpcg, edges)), clock(ours), times(min(recipes) / ours))
+        row(name, *shown, clock(ours), times(min(recipes) / ours))
+
+
+def proxy_delete(bench: Bench) -> None:
+    sys.path.append(str(bench.peer_folder("braess") / "NodeClassification"))
+    peer, edges = import_module("rewiring.fastrewiringKupdates"), bench.largest_component("cora")
+    graph = nx.empty_graph(edges.max() + 1)
+    graph.add_edges_from(edges.T.tolist())
+    with chdir(bench.scratch), redirect_stdout(None), redirect_stderr(io.StringIO()):
+        started = time.perf_counter()
+        graph = peer.process_and_update_edges(graph, peer.rank_by_proxy_delete, "proxy", max_iter=50)
+        theirs = time.perf_counter() - started
+    ours, gap = timed(rewire, edges, 50, "proxy-delete"), rewire(edges, 50, "proxy-delete").after.gap
+    header("work", "authors' code", "fosr", "speed-up", "their gap", "our gap")
+    row("cora, k = 50", clock(theirs), clock(ours), times(theirs / ours), f"{spectral_gap(graph):.4g}", f"{gap:.4g}")
 
 
 def methods(bench: Bench) -> None:
@@ -122,7 +143,7 @@ def methods(bench: Bench) -> None:
     from torch_geometric.data import Data
     from torch_geometric.transforms import GDC
 
-    peer, cora = bench.peer("preprocessing/rewiring.py"), bench.largest_component("cora")
+    peer, cora = bench.peer("fosr", "preprocessing/rewiring.py"), bench.largest_component("cora")
 
     def data(edges: Array) -> Any:
         return Data(edge_index=torch.from_numpy(edges), num_nodes=int(edges.max()) + 1)
@@ -149,7 +170,7 @@ def methods(bench: Bench) -> None:
             timed(gdc, data(edges)),
             ours,
         )
-    builder = bench.peer("src/gtr.py").GTREdgeBuilder
+    builder = bench.peer("gtr", "src/gtr.py").GTREdgeBuilder
     versus(
         "GTR, cora, k = 50",
         timed(lambda: builder(data(cora), False).compute_edges(50)),

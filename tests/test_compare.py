@@ -185,15 +185,13 @@ def test_the_table_fits_80_columns_and_warns_against_one_measure(fosr, monkeypat
         assert "No single measure predicts" in " ".join(text.split())
 
 
-def test_the_stopwatch_leaves_out_imports_and_compiling(tmp_path, monkeypatch):
+def test_the_stopwatch_leaves_out_compiling(monkeypatch):
     import numba
     from numba.core import event
 
-    clock = [0.0]
+    clock, compiled = [0.0], numba.njit(lambda: 7)
     monkeypatch.setattr(stopwatch, "perf_counter", lambda: clock[0])
-    monkeypatch.setattr(sys, "test_clock", clock, raising=False)
-    (tmp_path / "slow_to_import.py").write_text("import sys\nsys.test_clock[0] += 100")
-    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(event, "timer", lambda: clock[0])
 
     class SlowToCompile(event.Listener):
         def on_start(self, started):
@@ -202,10 +200,10 @@ def test_the_stopwatch_leaves_out_imports_and_compiling(tmp_path, monkeypatch):
         def on_end(self, ended):
             pass
 
-    compiled = numba.njit(lambda: 1)
-    with event.install_listener("numba:compile", SlowToCompile()), stopwatch.Stopwatch() as watch:
-        clock[0] += 1
-        __import__("slow_to_import")
-        compiled()
-        clock[0] += 1
-    assert (watch.seconds, clock[0] >= 1102) == (2, True)
+    def work():
+        clock[0] += 2
+        return compiled()
+
+    with event.install_listener("numba:compile", SlowToCompile()):
+        assert stopwatch.timed(work) == (7, 2)
+    assert clock[0] >= 1002

@@ -14,7 +14,7 @@ from fosr_cli.errors import ConvergenceError, FosrError, OptionError, option
 from fosr_cli.experiments.contenders import CONTENDERS, Contender
 from fosr_cli.experiments.gap_curves import GapCurve, first_steps, gap_curve
 from fosr_cli.experiments.scoring import Scorer, Scores
-from fosr_cli.experiments.stopwatch import Stopwatch
+from fosr_cli.experiments.stopwatch import timed
 from fosr_cli.measures.homophily import node_classes
 from fosr_cli.methods.base import Job
 from fosr_cli.rewiring.budget import Share
@@ -126,10 +126,9 @@ class Comparison:
         each = [contender.settings(shared | {"k": entry.k}) for entry in entries]
         settings, budgets = each[0], [budgets_of(self._whole, own) for own in each]
         job = Job(self.graph, np.max(budgets, axis=0), settings.seed, self._allowed_for(contender, settings))
-        with Stopwatch() as watch:
-            edit = plan_job(job, settings)
+        edit, seconds = timed(lambda: plan_job(job, settings))
         for entry, own in zip(entries, budgets):
-            entry.seconds, entry.from_longer_run = watch.seconds, bool((own < job.budgets).any())
+            entry.seconds, entry.from_longer_run = seconds, bool((own < job.budgets).any())
             entry.edit = first_steps(self.graph, edit, own) if entry.from_longer_run else edit
         if _one_by_one(settings):
             self._longest[contender.name] = edit

@@ -1,69 +1,24 @@
-"""Time work without the imports and the compiling that only its first run in a process would do."""
+"""Time work without the loading that only its first run in a process would do."""
 
-import builtins
-import sys
-import threading
+from collections.abc import Callable
+from importlib import import_module
 from time import perf_counter
-from typing import Any
+from typing import TypeVar
 
-_NUMBA_BUSY = "numba:compiler_lock"  # Numba's event for compiling a kernel, or loading it from the cache.
+T = TypeVar("T")
+
+# What methods import on first use that takes longer than a small run.
+SLOW_IMPORTS = ("fosr_cli.spectral.davidson", "joblib", "numba", "scipy.linalg", "scipy.sparse.linalg")
 
 
-class Stopwatch:
-    """Context manager. Its clock stands still while any thread imports a module or waits for Numba."""
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """Return what the work gives, and its seconds less those in which Numba compiled or loaded a kernel."""
+    for name in SLOW_IMPORTS:
+        import_module(name)
+    from numba.core.event import install_timer
 
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self._pauses = 0  # They nest, and overlap between threads.
-        self._lock = threading.RLock()
-        self._listener: object = None
-        self._plain_import = builtins.__import__
-
-    def __enter__(self) -> "Stopwatch":
-        self._listen_to_numba()
-        builtins.__import__ = self._import
-        self._since = perf_counter()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._pause()
-        builtins.__import__ = self._plain_import
-        if self._listener is not None:
-            sys.modules["numba.core.event"].unregister(_NUMBA_BUSY, self._listener)
-
-    def _pause(self) -> None:
-        with self._lock:
-            if not self._pauses:
-                self.seconds += perf_counter() - self._since
-            self._pauses += 1
-
-    def _resume(self) -> None:
-        with self._lock:
-            self._pauses -= 1
-            self._since = perf_counter()
-
-    def _import(self, *arguments: Any, **keywords: Any) -> Any:
-        self._pause()
-        try:
-            return self._plain_import(*arguments, **keywords)
-        finally:
-            self._listen_to_numba()
-            self._resume()
-
-    def _listen_to_numba(self) -> None:
-        """Start listening once Numba is there. Small jobs never import it."""
-        event: Any = sys.modules.get("numba.core.event")
-        with self._lock:
-            if self._listener is not None or not hasattr(event, "unregister"):
-                return
-            pause, resume = self._pause, self._resume
-
-            class Listener(event.Listener):
-                def on_start(self, started: object) -> None:
-                    pause()
-
-                def on_end(self, ended: object) -> None:
-                    resume()
-
-            self._listener = Listener()
-            event.register(_NUMBA_BUSY, self._listener)
+    compiling: list[float] = []
+    started = perf_counter()
+    with install_timer("numba:compiler_lock", compiling.append):
+        result = work()
+    return result, max(perf_counter() - started - sum(compiling), 0.0)
