@@ -22,7 +22,7 @@ from fosr_cli.pyg import load
 
 # Enough epochs that setting a trial up counts for little, as it does in a real one.
 GRAPH_EPOCHS = {"MUTAG": 50, "ENZYMES": 10}
-NODE_EPOCHS = {"minesweeper": 10, "cora": 30, "chameleon_filtered": 30}
+NODE_EPOCHS = {"minesweeper": 30, "cora": 40, "chameleon_filtered": 40}
 MOLECULE_TRIALS = 3
 
 

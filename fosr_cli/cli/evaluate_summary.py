@@ -38,7 +38,7 @@ def show(rows: Evaluation) -> None:
 def _table(page: Page, rows: Sequence[Record], short: dict[str, str]) -> None:
     metric = rows[0]["metric"]
     columns: dict[str, list[str | Text]] = {
-        rows[0]["layer"]: [short.get(row["method"], row["method"]) for row in rows],
+        rows[0]["layer"]: [short.get(row["method"], str(row["method"])) for row in rows],
         "k": ["" if row["k"] is None else str(row["k"]) for row in rows],
         "val.": [shown(row, row[f"validation_{metric}"]) for row in rows],
         "test": [_tight(shown(row, row[metric], row["interval"])) for row in rows],

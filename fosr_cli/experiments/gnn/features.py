@@ -3,12 +3,14 @@
 An embedding is a linear map of one-hot columns, so categories need no layer of their own: they become a sparse matrix.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from scipy import sparse
 
 from fosr_cli.core.arrays import Array, offsets
 
-Features = Array | sparse.csr_array
+Features: TypeAlias = Array | sparse.csr_array
 
 # An integer column with more values is an id or a quantity: most of its embeddings would be trained on next to nothing.
 MAX_CATEGORIES = 512

@@ -39,6 +39,8 @@ class ByteDropout(nn.Module):
 class Encoder(nn.Linear):
     """A linear map of dense or sparse features. For categories, that is the sum of their embeddings."""
 
+    weight: nn.Parameter
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         self.weight = nn.Parameter(self.weight.detach().T.contiguous())  # A sparse product reads it row by row.

@@ -37,7 +37,7 @@ class Objective(ABC):
 
     @property
     def labelled(self) -> Array:
-        return ~np.isnan(self.targets).all(1)
+        return np.asarray(~np.isnan(self.targets).all(1))
 
     @property
     def strata(self) -> Array | None:

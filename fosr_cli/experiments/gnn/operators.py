@@ -53,7 +53,8 @@ class Operator:
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: str) -> "Operator":
-        return cls(*(Csr.of(own.indptr, own.indices, own.data, device) for own in (matrix, matrix.T.tocsr())))
+        forth, back = (Csr.of(own.indptr, own.indices, own.data, device) for own in (matrix, matrix.T.tocsr()))
+        return cls(forth, back)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         product = _ThroughTranspose.apply(self.matrix.times(dense.detach().contiguous()), dense, self.transposed)
