@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fosr_cli.core.arrays import Array, group_by
-from fosr_cli.core.compiled import kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.core.graph import Graph, adjacent
 
 UNLIMITED = 2**31 - 1
@@ -132,7 +132,7 @@ def pool(rules: Rules, node: int) -> Array:
     return rules.group_nodes[rules.group_starts[rules.group[node]] : rules.group_starts[rules.group[node] + 1]]
 
 
-@kernel
+@borrowing_kernel
 def passes(rules: Rules, node: int, other: int) -> bool:
     """Whether a pair meets every limit but `max_hops`, which `pool` sees to."""
     if node == other or rules.group[node] != rules.group[other] or min(rules.capacity[node], rules.capacity[other]) < 1:

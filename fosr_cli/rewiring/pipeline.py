@@ -39,9 +39,8 @@ def prepare(tables: Sequence[Table], settings: Settings) -> Prepared:
 
 
 def rewire_tables(tables: Sequence[Table], settings: Settings) -> list[Result]:
-    if (
-        settings.changes_nothing and settings.weight is None and not settings.restrictions
-    ):  # A conversion, which may never need the graph.
+    if settings.changes_nothing and settings.weight is None and not settings.restrictions:
+        # A conversion, which may never need the graph.
         values = choose_values(tables, settings.value_options, adding=False)
         run = Run(settings, partial(graph_of, tables), None, Edit(), 0.0)
     else:

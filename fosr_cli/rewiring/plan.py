@@ -80,7 +80,8 @@ def _spend(job: Job, settings: Settings, mode: str | None = None) -> Edit:
     if components.all_connected:
         return _run(job, settings)
     if mode == "largest":
-        return _run_in_largest(job, NO_PAIRS, settings)[0]
+        part, inside = _largest(job)
+        return _lifted(_run(part, settings), part.graph, inside, NO_PAIRS, job.graph)
     edit, inside = _join_and_run(job, components, settings, mode)
     left = job.budgets - job.graph.count_by_member(edit.added)
     if job.allowed.restricted and left.any() and not inside.all():
@@ -98,21 +99,33 @@ def _join_and_run(job: Job, components: Components, settings: Settings, mode: st
     most = np.minimum(components.counts - 1, job.budgets)
     counts = most if mode == "all" else joins_worth_making(components, job.budgets)
     joins = joining_edges(components, counts, job.allowed)
-    while True:
-        edit, inside = _run_in_largest(job, joins, settings)
-        left = job.budgets - job.graph.count_by_member(edit.added)
-        wanted = np.minimum(counts + left, most)  # Edges that found no room go to more joins.
+
+    def join_more(spare: Array) -> bool:
+        """Give the edges that find no room to more joins, and return whether that made any."""
+        nonlocal counts, joins
+        wanted = np.minimum(counts + np.maximum(spare, 0), most)
         more = joining_edges(components, wanted, job.allowed) if (wanted > counts).any() else joins
-        if len(more) == len(joins):
+        made_any, counts, joins = len(more) > len(joins), wanted, more
+        return made_any
+
+    while True:
+        part, inside = _largest(job.after(joins))
+        if join_more(part.budgets - part.graph.member_non_edges):
+            continue
+        edit = _lifted(_run(part, settings), part.graph, inside, joins, job.graph)
+        # Under limits on the pairs, only the run shows how much room there is.
+        if not join_more(job.budgets - job.graph.count_by_member(edit.added)):
             return edit, inside
-        counts, joins = wanted, more
 
 
-def _run_in_largest(job: Job, joins: Array, settings: Settings) -> tuple[Edit, Array]:
-    joined = job.after(joins)
-    inside = Components.of(joined.graph).in_largest()
-    part, nodes = joined.subgraph(inside), inside.nonzero()[0]
-    edit = _run(part, settings)
+def _largest(job: Job) -> tuple[Job, Array]:
+    inside = Components.of(job.graph).in_largest()
+    return job.subgraph(inside), inside
+
+
+def _lifted(edit: Edit, part: Graph, inside: Array, joins: Array, whole: Graph) -> Edit:
+    """Return an edit of the marked part as one of the whole, after the joins that the part holds."""
+    nodes = inside.nonzero()[0]
     lifted = Edit(
         np.concatenate((joins, nodes[edit.added])),
         nodes[edit.removed],
@@ -120,10 +133,10 @@ def _run_in_largest(job: Job, joins: Array, settings: Settings) -> tuple[Edit, A
     )
     for name, (on_old, on_added) in edit.columns.items():
         # To the method, the joins were old edges. Edges outside the part get the appended 0.
-        known, values = pair_keys(nodes[part.graph.pairs]), np.append(on_old, 0.0)
-        on_input, on_joins = (values[locate(known, pair_keys(pairs))] for pairs in (job.graph.pairs, joins))
+        known, values = pair_keys(nodes[part.pairs]), np.append(on_old, 0.0)
+        on_input, on_joins = (values[locate(known, pair_keys(pairs))] for pairs in (whole.pairs, joins))
         lifted.columns[name] = Column(on_input, np.concatenate((on_joins, on_added)))
-    return _by_member(job.graph, lifted), inside
+    return _by_member(whole, lifted)
 
 
 def _spend_outside(job: Job, left: int, worked: Array, settings: Settings) -> Edit:

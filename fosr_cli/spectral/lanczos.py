@@ -11,7 +11,7 @@ from types import FunctionType
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.core.graph import Graph
 
 # 128 MB.
@@ -35,7 +35,7 @@ def empty_basis(num_nodes: int, max_steps: int) -> Array:
     return np.empty(max(3 * num_nodes, min((max_steps + 1) * num_nodes, MAX_BASIS_VALUES)))
 
 
-@inlined_kernel
+@borrowing_kernel
 def multiply(indptr: Array, indices: Array, weights: Array, added: Array, vector: Array, out: Array) -> None:
     """Set `out` to A times `vector`, where A has the CSR edges and the `added` ones of weight 1."""
     if len(weights):
@@ -55,7 +55,7 @@ def multiply(indptr: Array, indices: Array, weights: Array, added: Array, vector
         out[added[i, 1]] += vector[added[i, 0]]
 
 
-@kernel
+@borrowing_kernel
 def normalise(degrees: Array, vector: Array) -> float:
     """Remove the constant part and scale to length 1, both weighted by degree. Return the old length."""
     volume = total = squares = 0.0
@@ -63,11 +63,6 @@ def normalise(degrees: Array, vector: Array) -> float:
         volume += degrees[u]
         total += degrees[u] * vector[u]
         squares += degrees[u] * vector[u] * vector[u]
-    return _rescale(vector, volume, total, squares)
-
-
-@inlined_kernel
-def _rescale(vector: Array, volume: float, total: float, squares: float) -> float:
     mean = total / volume
     length = math.sqrt(max(squares - total * mean, 1e-300))
     scale = 1 / length
@@ -111,7 +106,7 @@ def lowest_ritz_pair(diagonal: Array, coupling: Array, size: int, pivots: Array,
     return shift + step
 
 
-@inlined_kernel
+@borrowing_kernel
 def _advance(
     indptr: Array,
     indices: Array,
@@ -124,24 +119,21 @@ def _advance(
     """Fill the last of three successive Lanczos vectors, and return the new diagonal entry and coupling."""
     previous, current, following = vectors
     multiply(indptr, indices, weights, added, current, following)
-    overlap = volume = total = squares = 0.0
+    overlap = 0.0
     for u in range(len(current)):
         overlap += current[u] * following[u]
     for u in range(len(current)):
         following[u] = following[u] / degrees[u] - overlap * current[u] - back * previous[u]
-        volume += degrees[u]
-        total += degrees[u] * following[u]
-        squares += degrees[u] * following[u] * following[u]
-    return 1 - overlap, _rescale(following, volume, total, squares)
+    return 1 - overlap, normalise(degrees, following)
 
 
-@inlined_kernel
+@borrowing_kernel
 def _set_multiple(target: Array, source: Array, share: float) -> None:
     for u in range(len(target)):
         target[u] = share * source[u]
 
 
-@inlined_kernel
+@borrowing_kernel
 def _add_multiple(target: Array, source: Array, share: float) -> None:
     for u in range(len(target)):
         target[u] += share * source[u]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, kernel
 from fosr_cli.spectral.lanczos import lowest_ritz_pair, normalise
 
 # The basis stays in the first-level cache. Steps beyond these only part eigenvalues that are as good as equal.
@@ -51,7 +51,7 @@ def invert(indptr: Array, indices: Array, spare_edges: int) -> Inverse:
     return inverse
 
 
-@kernel
+@borrowing_kernel
 def add_edge(inverse: Inverse, u: int, v: int) -> None:
     potentials = inverse.corrections[inverse.count[0]]
     for node in range(len(potentials)):
@@ -65,7 +65,7 @@ def add_edge(inverse: Inverse, u: int, v: int) -> None:
     inverse.count[0] += 1
 
 
-@inlined_kernel
+@borrowing_kernel
 def _solve(inverse: Inverse, values: Array) -> None:
     """Turn currents that sum to 0 into potentials."""
     order, parents, ends, corrections = inverse.order, inverse.parents, inverse.ends, inverse.corrections
@@ -115,7 +115,7 @@ def lowest_mode(inverse: Inverse, degrees: Array, vector: Array, tolerance: floa
     return 1 / largest
 
 
-@inlined_kernel
+@borrowing_kernel
 def _advance(inverse: Inverse, degrees: Array, step: int, back: float) -> tuple[float, float]:
     """Fill one more Lanczos vector, and return the new diagonal entry and coupling."""
     previous, current, following = inverse.basis[max(step - 2, 0)], inverse.basis[step - 1], inverse.basis[step]

@@ -10,7 +10,7 @@ import numpy as np
 
 from fosr_cli.core.allowed import Rules, partner_range, passes, pool
 from fosr_cli.core.arrays import Array
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, inlined_kernel, kernel
 
 
 @kernel
@@ -42,7 +42,7 @@ def best_pair(
     return u, v
 
 
-@kernel
+@borrowing_kernel
 def _mark_neighbours(indptr: Array, indices: Array, added: Array, node: int, marks: Array) -> None:
     for entry in range(indptr[node], indptr[node + 1]):
         marks[indices[entry]] = node
@@ -51,7 +51,7 @@ def _mark_neighbours(indptr: Array, indices: Array, added: Array, node: int, mar
             marks[added[i, 0] + added[i, 1] - node] = node
 
 
-@inlined_kernel
+@borrowing_kernel
 def _best_of_all(
     indptr: Array, indices: Array, added: Array, scores: Array, penalty: float, marks: Array
 ) -> tuple[int, int]:

@@ -12,7 +12,7 @@ import numpy as np
 from fosr_cli.core import progress
 from fosr_cli.core.allowed import Rules
 from fosr_cli.core.arrays import Array, offsets
-from fosr_cli.core.compiled import inlined_kernel, kernel
+from fosr_cli.core.compiled import borrowing_kernel, inlined_kernel, kernel
 from fosr_cli.core.graph import Graph
 from fosr_cli.methods.base import Job
 from fosr_cli.methods.fosr.rule import Rule, choose
@@ -106,11 +106,12 @@ def _own_part(members: _Members, member: int) -> tuple[Array, Array, Array, Arra
     return members.indptr[first : last + 1], earlier, members.degrees[first:last], members.vectors[first:last]
 
 
-@kernel
+@borrowing_kernel
 def _stir(members: _Members, member: int) -> None:
     """The next bottleneck is often orthogonal to the last, so the warm start gets as much fresh noise."""
-    _, earlier, degrees, vector = _own_part(members, member)
-    loudness, random = math.sqrt(3 / len(vector)), members.random[len(earlier) :]
+    nodes = slice(members.ptr[member], members.ptr[member + 1])
+    degrees, vector = members.degrees[nodes], members.vectors[nodes]
+    loudness, random = math.sqrt(3 / len(vector)), members.random[members.filled[member] - members.slots[member] :]
     for u in range(len(vector)):
         vector[u] += loudness * random[u] / math.sqrt(degrees[u])
 
