@@ -139,15 +139,10 @@ class Davidson:
             projected[index, :size] = projected[:size, index] = row
 
     def _ritz_pairs(self) -> tuple[Array, Array]:
-        """Return the subspace's eigenvalues, lowest first, and their coefficients as columns."""
         size = self._size
         moments = self._moments[:size]
         mass = self._mass[:size, :size] - np.outer(moments, moments) / self._volume
-        # Seeking the largest 1 / gap keeps relative accuracy however small the gap is.
-        frame = orthonormal_frame(self._energy[:size, :size])
-        inverses, mixes = np.linalg.eigh(frame.T @ mass @ frame)
-        inverses = np.maximum(inverses[::-1], 1e-3)  # No true eigenvalue is above 2, but rounding can give any.
-        return 1 / inverses, frame @ mixes[:, ::-1] / np.sqrt(inverses)
+        return ritz_pairs(self._energy[:size, :size], mass)
 
     def _combine(self, mix: Array) -> Array:
         vector = mix @ self._basis[: self._size]
@@ -173,6 +168,15 @@ class Davidson:
         if self.gap < DRIFTING_GAP:
             for index in range(count):
                 self._project(index)
+
+
+def ritz_pairs(energy: Array, mass: Array) -> tuple[Array, Array]:
+    """Return a subspace's eigenvalues, lowest first, and their coefficients as columns."""
+    # Seeking the largest 1 / gap keeps relative accuracy however small the gap is.
+    frame = orthonormal_frame(energy)
+    inverses, mixes = np.linalg.eigh(frame.T @ mass @ frame)
+    inverses = np.maximum(inverses[::-1], 1e-3)  # No true eigenvalue is above 2, but rounding can give any.
+    return 1 / inverses, frame @ mixes[:, ::-1] / np.sqrt(inverses)
 
 
 def orthonormal_frame(gram: Array) -> Array:

@@ -1,8 +1,7 @@
-"""A few rough vectors that span the bottom of the spectrum, by some steps of block LOBPCG.
+"""A few rough vectors that span the bottom of the spectrum, by some steps of block Davidson iteration.
 
 They need not converge. Where many eigenvalues crowd at the bottom, each vector stays a mixture of those
-modes, and so shows many bottlenecks at once. SciPy's `lobpcg` has no such use: it fails on a basis that
-is nearly dependent, and copies its blocks several times a step. Vectors are rows throughout.
+modes, and so shows many bottlenecks at once. Vectors are rows throughout.
 """
 
 import math
@@ -14,7 +13,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
-from fosr_cli.spectral.davidson import BLOCK, orthonormal_frame
+from fosr_cli.spectral.davidson import ritz_pairs
 from fosr_cli.spectral.lanczos import kernel_arrays
 from fosr_cli.spectral.laplacian import Laplacian
 
@@ -44,8 +43,18 @@ class Operator(NamedTuple):
         if gap > POLYNOMIAL_GAP:
             adjacency = graph.adjacency()
             return cls(graph.degrees, lambda f: graph.degrees * f - adjacency @ f, _polynomial(graph, gap))
-        laplacian = Laplacian(graph, many_solves=True)
+        laplacian = Laplacian(graph)
         return cls(graph.degrees, laplacian.multiply, lambda block: np.array(list(map(laplacian.precondition, block))))
+
+    def changed(self, degrees: Array, pairs: Array, weights: Array | float) -> "Operator":
+        """Return it with some edges added, or by negative weights removed. The preconditioner stays as it is."""
+
+        def multiply(vector: Array) -> Array:
+            image, flows = self.multiply(vector), weights * (vector[pairs[:, 0]] - vector[pairs[:, 1]])
+            np.add.at(image, pairs, np.column_stack((flows, -flows)))
+            return image
+
+        return Operator(degrees, multiply, self.precondition)
 
     def centred(self, block: Array) -> Array:
         block -= (block @ self.degrees / self.degrees.sum())[:, None]
@@ -62,48 +71,28 @@ class Operator(NamedTuple):
 
 def refine(operator: Operator, start: Array, steps: int) -> Modes:
     """Return as many modes as `start` has rows, or fewer if it spans fewer."""
-    width, degrees = len(start), operator.degrees
-    # The present vectors, their corrections and the vectors before; and D - A times each.
-    basis, images = np.zeros((2, 3 * width, len(degrees)))
-    present, corrections = slice(width), slice(width, 2 * width)
-
-    def fill(rows: slice, block: Array) -> None:
-        basis[rows] = operator.centred(block)
-        for row in range(3 * width)[rows]:
-            images[row] = operator.multiply(basis[row])
-
-    fill(present, start)
-    values = _rotate(basis, images, degrees, width, width)
-    for _ in range(steps):
-        residuals = basis[present] * degrees
-        residuals *= -values[:, None]
-        residuals += images[present]
-        fill(corrections, operator.precondition(residuals))
-        values = _rotate(basis, images, degrees, width, 3 * width)
-    found = np.count_nonzero(values)
-    return Modes(values[:found], basis[:found].copy())
-
-
-def _rotate(basis: Array, images: Array, degrees: Array, width: int, size: int) -> Array:
-    """Put the lowest Ritz vectors of the first `size` rows first, and the rows that were first last."""
-    pieces = [slice(start, start + BLOCK // 4) for start in range(0, len(degrees), BLOCK // 4)]  # Each fits in cache.
-    energy, mass = np.zeros((2, size, size))
-    for piece in pieces:
-        rows = basis[:size, piece]
-        energy += rows @ images[:size, piece].T
-        mass += rows @ (rows * degrees[piece]).T
-    # Seeking the largest 1 / value keeps relative accuracy however small the gap is.
-    frame = orthonormal_frame((energy + energy.T) / 2)
-    inverses, axes = np.linalg.eigh(frame.T @ mass @ frame)
-    found = min(width, int((inverses > 0.25).sum()))  # No eigenvalue is above 2, so the rest is rounding.
-    inverses, values, mixes = inverses[::-1][:found], np.zeros(width), np.zeros((width, size))
-    values[:found], mixes[:found] = 1 / inverses, (frame @ axes[:, ::-1][:, :found] / np.sqrt(inverses)).T
-    for rows in (basis, images):
-        for piece in pieces:
-            lowest = mixes @ rows[:size, piece]
-            rows[2 * width :, piece] = rows[:width, piece]
-            rows[:width, piece] = lowest
-    return values
+    degrees, slots = operator.degrees, len(start) * (steps + 1)
+    basis, energy, mass = np.empty((slots, len(degrees))), np.zeros((slots, slots)), np.zeros((slots, slots))
+    products = np.empty((2 * len(start), len(degrees)))
+    block, size = start, 0
+    for step in range(steps + 1):
+        new, size = slice(size, size + len(block)), size + len(block)
+        basis[new] = operator.centred(block)
+        for index, vector in enumerate(basis[new]):
+            products[2 * index] = operator.multiply(vector)
+            np.multiply(vector, degrees, out=products[2 * index + 1])
+        overlaps = products[: 2 * len(block)] @ basis[:size].T
+        for projected, rows in ((energy, overlaps[0::2]), (mass, overlaps[1::2])):
+            projected[new, :size], projected[:size, new] = rows, rows.T
+        values, mixes = ritz_pairs(energy[:size, :size], mass[:size, :size])
+        found = min(len(start), np.count_nonzero(values < 4))  # No eigenvalue is above 2, so the rest is rounding.
+        modes = Modes(values[:found], mixes[:, :found].T @ basis[:size])
+        if step < steps:
+            for index, (value, vector) in enumerate(zip(*modes)):
+                np.multiply(vector, value * degrees, out=products[index])
+                products[index] -= operator.multiply(vector)
+            block = operator.precondition(products[:found])
+    return modes
 
 
 def _polynomial(graph: Graph, gap: float) -> Callable[[Array], Array]:

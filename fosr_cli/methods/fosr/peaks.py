@@ -19,7 +19,7 @@ from fosr_cli.methods.fosr.rule import Rule
 from fosr_cli.spectral.lanczos import kernel_arrays
 from fosr_cli.spectral.low_modes import Modes
 
-# A ball's volume times the gap. Half of this costs a mesh 10% of its gap, and twice gains nothing.
+# A ball's volume times the gap. Half or twice this loses 1 to 2% of the gap.
 BALL_VOLUME = 15.0
 # Modes count by 1 / (value - SHIFT × gap), which leaves little to those well above the gap.
 SHIFT = 0.9
@@ -38,13 +38,13 @@ class _Balls(NamedTuple):
     degrees: Array
     vectors: Array  # (nodes, modes)
     volume: float
-    centre_of: Array  # The centre of the last ball that took each node, or -1.
+    blocked: Array
     queue: Array
 
 
 def _no_balls(graph: Graph, vectors: Array, volume: float) -> _Balls:
     n, (indptr, indices, _) = graph.num_nodes, kernel_arrays(graph)
-    return _Balls(indptr, indices, graph.degrees, vectors, volume, np.full(n, -1, np.int32), np.empty(n, np.int32))
+    return _Balls(indptr, indices, graph.degrees, vectors, volume, np.zeros(n, bool), np.empty(n, np.int32))
 
 
 def peak_pairs(job: Job, modes: Modes, count: int, rule: Rule) -> Array:
@@ -66,8 +66,6 @@ def peak_pairs(job: Job, modes: Modes, count: int, rule: Rule) -> Array:
         order = usable[np.argsort(-ranking[usable].astype(np.float32))]
         found.append(find(balls, rules.sides, order, heights, wanted))
     nodes, sites = (np.concatenate(parts) for parts in zip(*found))
-    distinct = np.sort(np.unique(nodes, return_index=True)[1])  # Balls overlap, so two may offer one node.
-    nodes, sites = nodes[distinct], sites[distinct]
     values = np.ascontiguousarray(modes.vectors[:, nodes])
     peaks = _Peaks(
         nodes, sites, resistances[nodes], values, values * importance[:, None], scales, np.ones(len(nodes), bool)
@@ -77,20 +75,20 @@ def peak_pairs(job: Job, modes: Modes, count: int, rule: Rule) -> Array:
 
 @kernel
 def _block(balls: _Balls, centre: int, direction: Array, low: float, high: float) -> Array:
-    """Block and return a ball, grown through the nodes whose values along a direction lie in a range."""
-    indptr, centre_of, queue = balls.indptr, balls.centre_of, balls.queue
-    queue[0], centre_of[centre] = centre, centre
+    """Block and return a ball, grown through the free nodes whose values along a direction lie in a range."""
+    indptr, blocked, queue = balls.indptr, balls.blocked, balls.queue
+    queue[0], blocked[centre] = centre, True
     head, size, volume = 0, 1, balls.degrees[centre]
     while head < size and volume < balls.volume:
         node, head = queue[head], head + 1
         for near in balls.indices[indptr[node] : indptr[node + 1]]:
-            if centre_of[near] == centre:
+            if blocked[near]:
                 continue
             along = 0.0
             for mode in range(len(direction)):
                 along += direction[mode] * balls.vectors[near, mode]
             if low < along < high and volume < balls.volume:
-                queue[size], centre_of[near] = near, centre
+                queue[size], blocked[near] = near, True
                 size += 1
                 volume += balls.degrees[near]
     return queue[:size]
@@ -106,7 +104,7 @@ def _find_peaks(balls: _Balls, sides: Array, order: Array, heights: Array, wante
     for peak in order:
         if count >= wanted:
             break
-        if balls.centre_of[peak] >= 0:
+        if balls.blocked[peak]:
             continue
         own, twin, squares = balls.vectors[peak], -1, 0.0
         for value in own:
@@ -216,7 +214,7 @@ def near_pairs(job: Job, modes: Modes, count: int) -> Array:
         if mode not in rankings:
             bounds = cost_bounds.sized(steps)(rules, 0, scores[mode], penalty)
             rankings[mode] = iter(np.argsort(bounds)[: np.isfinite(bounds).sum()].tolist())
-        u = next((node for node in rankings[mode] if balls.centre_of[node] < 0), None)
+        u = next((node for node in rankings[mode] if not balls.blocked[node]), None)
         if u is None:
             values[mode] = math.inf
             continue

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fosr_cli.core import progress
-from fosr_cli.core.arrays import Array
+from fosr_cli.core.arrays import Array, locate, pair_keys
 from fosr_cli.core.bridges import bridge_entries, bridge_scratch, is_bridge, mark_edge
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.components import Components
@@ -74,19 +74,14 @@ def _remove_by_factor(
     from fosr_cli.spectral.low_modes import Operator, refine
 
     graph = graph.edited(Edit(removed=np.array(removed, np.int64).reshape(-1, 2)))
-    factored, since = Operator.of(graph, 0.0), len(removed)
-
-    def multiply(vector: Array) -> Array:
-        image = factored.multiply(vector)
-        for u, v in removed[since:]:
-            weight = graph.weights[seek(graph.indptr, graph.indices, u, v)] if graph.weighted else 1.0
-            image[[u, v]] -= weight * (vector[[u, v]] - vector[[v, u]])
-        return image
+    factored, since, keys = Operator.of(graph, 0.0), len(removed), pair_keys(graph.pairs)
 
     # The second vector is there to take over when the first is lifted past it.
     vectors = np.array((fiedler(graph).vector, factored.smooth_noise(np.random.default_rng(seed))[0]))
     while len(removed) < count:
-        values, vectors = refine(Operator(pruned.degrees, multiply, factored.precondition), vectors, STEPS_PER_EDGE)
+        gone = np.array(removed[since:], np.int64).reshape(-1, 2)
+        weights = graph.pair_weights[locate(keys, pair_keys(gone))]
+        values, vectors = refine(factored.changed(pruned.degrees, gone, -weights), vectors, STEPS_PER_EDGE)
         removed.append(_remove_best.sized(5 * len(graph.indices))(pruned, vectors[0], values[0]))
         task.done += 1
 

@@ -15,25 +15,33 @@ from fosr_cli.methods.base import Job
 from fosr_cli.methods.fosr.peaks import near_pairs, peak_pairs
 from fosr_cli.methods.fosr.rule import Rule, choose
 from fosr_cli.spectral.lanczos import kernel_arrays
-from fosr_cli.spectral.low_modes import Modes, Operator, refine
+from fosr_cli.spectral.low_modes import POLYNOMIAL_GAP, Modes, Operator, refine
 
-# Half this growth takes twice the time for 1 to 2% more gap.
+# The most that a round adds. Most end sooner, as their pairs lose worth, so another value changes little.
 GROWTH = 0.1
 # Pairing a round's peaks takes the square of its edges, which past this many outweighs the solves.
 MAX_EDGES_PER_ROUND = 4_096
-# Three steps lose 2 to 4% of the gap, and more than five gain nothing.
-STEPS = 5
+# Each step from the fourth to the sixth gains about 1% of the gap, for a tenth more time.
+STEPS = 6
 # The share of the last round's vectors in the next start. They hold the modes that it missed.
-WARMTH = 0.3
+WARMTH = 0.7
+# A factor takes longer than its solves, and serves a second round if it lacks at most this share of the edges.
+STALE_SHARE = 0.06
 
 
 def add_in_rounds(job: Job, rule: Rule, so_far: int, gap: float, task: progress.Task) -> Array:
     """Return `job.k` edges for one graph that has had `so_far`, and has about this gap."""
     random, rounds = np.random.default_rng(job.seed), [NO_PAIRS]
     modes = Modes(np.array([gap]), np.zeros((1, job.graph.num_nodes)))
+    factored: Operator | None = None
     with one_blas_thread():
         while job.k:
-            modes = _next_modes(job, modes, random)
+            if factored is not None and len(rounds[-1]) <= STALE_SHARE * so_far:
+                operator, factored = factored.changed(job.graph.degrees, rounds[-1], 1.0), None
+            else:
+                operator = Operator.of(job.graph, modes.values[0])
+                factored = operator if modes.values[0] <= POLYNOMIAL_GAP else None
+            modes = _next_modes(operator, modes, random)
             count = min(max(int(GROWTH * so_far), 1), MAX_EDGES_PER_ROUND)
             edges = near_pairs(job, modes, count) if job.allowed.nearby else peak_pairs(job, modes, count, rule)
             edges = edges[: job.k] if len(edges) else _best_single(job, modes, rule)
@@ -45,8 +53,7 @@ def add_in_rounds(job: Job, rule: Rule, so_far: int, gap: float, task: progress.
     return np.concatenate(rounds)
 
 
-def _next_modes(job: Job, last: Modes, random: np.random.Generator) -> Modes:
-    operator = Operator.of(job.graph, last.values[0])
+def _next_modes(operator: Operator, last: Modes, random: np.random.Generator) -> Modes:
     start = operator.smooth_noise(random)
     start[: len(last.vectors)] += WARMTH * last.vectors
     return refine(operator, start, STEPS)
