@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.commands import shown
 from benchmarks.coverage import communities, expander, grid, islands, weighted_grid
 from benchmarks.harness import FOSR, Bench, clock, command, header, row, timed, times
-from fosr_cli import Result, rewire
+from fosr_cli import Result, rewire, spectral_gap
 from fosr_cli.core.arrays import Array
 
-BUDGETS = (50, 200, 2_000, 20_000)
+BUDGETS = (50, 500, 2_000, 20_000)
 
 
 def one_by_one(graph: Any, k: int, **options: Any) -> Result:
@@ -25,14 +25,14 @@ def gap_of(result: Result) -> float:
 
 
 def budgets(bench: Bench) -> None:
-    header("whole command with `-q`", *(f"k = {k:,}" for k in BUDGETS), "1%")
-    for name in ("road-ny", "gowalla", "road-fla"):
-        rewiring = FOSR, "rewire", bench.path(name), "-q", "-o", bench.scratch / "out.txt"
-        wanted = (50, "1%") if name == "road-fla" else BUDGETS
-        command(*rewiring, "-k", 60, runs=1)  # Compiles.
-        measured = {k: command(*rewiring, "-k", k, runs=2 if k == 50 else 1) for k in wanted}
-        cells = {k: f"{shown(own)} ({times(own[0] / measured[50][0])})" for k, own in measured.items()}
-        row(name, shown(measured[50]), *(cells.get(k, "") for k in (*BUDGETS[1:], "1%")))
+    header("whole command with `-q`", "k", "time", "against k = 50", "gap")
+    out = bench.scratch / "out.txt"
+    command(FOSR, "rewire", bench.path("4elt"), "-k", 1_000, "-q", "-o", out, runs=1)  # Compiles.
+    for name, wanted in (("road-ny", BUDGETS), ("gowalla", BUDGETS), ("road-fla", (50, "1%"))):
+        measured = []
+        for k in wanted:
+            measured.append(command(FOSR, "rewire", bench.path(name), "-k", k, "-q", "-o", out, runs=1 + (k == 50)))
+            row(name, k, shown(measured[-1]), times(measured[-1][0] / measured[0][0]), f"{spectral_gap(out):.4g}")
 
 
 def mesh(n: int) -> Array:
@@ -65,7 +65,7 @@ def rounds(bench: Bench) -> None:
     }
     for name, make in kinds.items():
         _against_one_by_one(name, make(20_000), 1_000, weight="weight" if make is weighted_grid else None)
-    for name in ("squirrel", "road-ny", "gowalla"):
+    for name in ("lastfm", "power", "squirrel"):
         _against_one_by_one(name, bench.largest_component(name), 2_000)
 
 

@@ -159,7 +159,7 @@ def methods(bench: Bench) -> None:
     graphs, sizes = bench.dataset("ENZYMES")
     theirs = timed(each, their_sdrf, [nx.Graph(edges.T.tolist()) for edges in graphs], 10)
     versus("SDRF, ENZYMES, k = 10", theirs, timed(all_rewired, graphs, 10, "sdrf", num_nodes=sizes))
-    for name in ("cora", "enron", "road-ny"):
+    for name in ("cora", "enron"):
         edges, exact = bench.largest_component(name), name == "cora"
         diffusion = {"method": "ppr", "alpha": 0.1} | ({} if exact else {"eps": 1e-4})
         gdc = GDC(1, "sym", None, diffusion, {"method": "threshold", "eps": 0.01}, exact)

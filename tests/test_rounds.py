@@ -46,7 +46,7 @@ def solves(monkeypatch):
 def test_rounds_keep_the_gap_with_far_fewer_solves(name, options, solves, monkeypatch):
     graph, weight = GRAPHS[name](), "weight" if name == "weighted" else None
     result = rewire(graph, 300, weight=weight, **options)
-    assert result.after.edges == result.before.edges + 300 and 15 < len(solves) < 60
+    assert result.after.edges == result.before.edges + 300 and 10 < len(solves) < 60
     monkeypatch.setattr(greedy, "EXACT_EDGES", 300)
     exact = rewire(graph, 300, weight=weight, **options)
     assert result.added[:50] == exact.added[:50]

@@ -19,6 +19,8 @@ from fosr_cli.spectral.low_modes import POLYNOMIAL_GAP, Modes, Operator, refine
 
 # The most that a round adds. Most end sooner, as their pairs lose worth, so another value changes little.
 GROWTH = 0.1
+# A round costs as much as four edges one by one, so even the first must add more than that.
+HEAD_START = 6
 # Pairing a round's peaks takes the square of its edges, which past this many outweighs the solves.
 MAX_EDGES_PER_ROUND = 4_096
 # Each step from the fourth to the sixth gains about 1% of the gap, for a tenth more time.
@@ -42,7 +44,7 @@ def add_in_rounds(job: Job, rule: Rule, so_far: int, gap: float, task: progress.
                 operator = Operator.of(job.graph, modes.values[0])
                 factored = operator if modes.values[0] <= POLYNOMIAL_GAP else None
             modes = _next_modes(operator, modes, random)
-            count = min(max(int(GROWTH * so_far), 1), MAX_EDGES_PER_ROUND)
+            count = min(int(GROWTH * so_far) + HEAD_START, MAX_EDGES_PER_ROUND)
             edges = near_pairs(job, modes, count) if job.allowed.nearby else peak_pairs(job, modes, count, rule)
             edges = edges[: job.k] if len(edges) else _best_single(job, modes, rule)
             if not len(edges):
