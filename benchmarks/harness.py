@@ -78,9 +78,9 @@ def edge_index(graph: Graph) -> Array:
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    """Return the best of up to 7 runs within about 3 seconds, leaving out any that loaded or compiled fosr."""
+    """Return the best of up to 7 runs within about 2 seconds, leaving out any that loaded or compiled fosr."""
     times: list[float] = []
-    while len(times) < 7 and sum(times) < 3:
+    while len(times) < 7 and sum(times) < 2:
         loaded, started = compiled.loaded()[0], time.perf_counter()
         work(*arguments, **options)
         if compiled.loaded()[0] == loaded:
@@ -91,7 +91,7 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
 def command(*arguments: Any, runs: int = 3, env: dict[str, str] | None = None) -> tuple[float, float]:
     """Return the seconds and peak megabytes of a whole command: the best of `runs`, or one run if it is long."""
     results: list[tuple[float, float]] = []
-    while len(results) < runs and sum(seconds for seconds, _ in results) < 15:
+    while len(results) < runs and sum(seconds for seconds, _ in results) < 8:
         call = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
         finished = subprocess.run(call, capture_output=True, text=True, env=env)
         if finished.returncode:
