@@ -74,17 +74,10 @@ def doors(bench: Bench) -> None:
         np.savetxt(file, edges.T, "%d")
         data = Data(edge_index=torch.from_numpy(edges), num_nodes=n)
         for method in METHODS:
-            try:
-                inside = timed(rewired, edges, 10, method), timed(Rewire(10, method), data)
-            except FosrError:
-                row(f"`rewire -m {method}`", f"{n:,}", "refused", "", "")
-                continue
-            row(
-                f"`rewire -m {method}`",
-                f"{n:,}",
-                shown(command(FOSR, "rewire", file, "-m", method, runs=2)),
-                *map(clock, inside),
-            )
+            k = None if METHODS[method].budget == "none" else 10
+            inside = timed(rewired, edges, k, method), timed(Rewire(k, method), data)
+            whole = command(FOSR, "rewire", file, "-m", method, runs=1 if n > 10_000 else 2)
+            row(f"`rewire -m {method}`", f"{n:,}", shown(whole), *map(clock, inside))
         for name, work in (("gap", diagnose), ("curvature", curvature), ("smoothing", None), ("compare", None)):
             row(
                 f"`{name}`",

@@ -91,11 +91,15 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
 def command(*arguments: Any, runs: int = 3, env: dict[str, str] | None = None) -> tuple[float, float]:
     """Return the seconds and peak megabytes of a whole command: the best of `runs`, or one run if it is long."""
     results: list[tuple[float, float]] = []
+    compiled_once = False  # A run that had to compile does not count, unless `env` asks for that.
     while len(results) < runs and sum(seconds for seconds, _ in results) < 8:
         call = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
         finished = subprocess.run(call, capture_output=True, text=True, env=env)
         if finished.returncode:
             raise RuntimeError(finished.stderr)
+        if "Compiling" in finished.stderr and env is None and not compiled_once:
+            compiled_once = True
+            continue
         seconds, peak = map(float, finished.stdout.split())
         results.append((seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)))
     return min(results)
