@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import oracles
 import pytest
 from hard_graphs import (
     HARD,
@@ -10,12 +11,15 @@ from hard_graphs import (
     true_total_resistance,
     weighted,
 )
+from oracles import random_graph, with_weights
 
 from fosr_cli import rewire
 from fosr_cli.core.allowed import AllowedPairs
 from fosr_cli.core.graph import Graph
+from fosr_cli.measures import resistance
 from fosr_cli.methods import gtr
 from fosr_cli.methods.base import Job
+from fosr_cli.methods.digl import exact as exact_digl
 from fosr_cli.methods.gtr import exact
 from fosr_cli.methods.gtr.sketched import add_by_sketch
 
@@ -143,3 +147,24 @@ def test_a_graph_past_the_exact_size_is_sketched(monkeypatch):
     ((u, v),) = rewire(np.array([np.arange(n - 1), np.arange(1, n)]), 1, "gtr").added
     # On a path the best edge joins points a tenth of the way in from the ends.
     assert 0.05 < u / n < 0.2 and 0.8 < v / n < 0.95
+
+
+@pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(400, 1, seed=0), nx.gnm_random_graph(150, 2000, seed=0)])
+def test_both_large_factors_agree_with_a_plain_inverse(graph, monkeypatch):
+    graph = with_weights(graph, 0)
+    runs = [{"method": "digl", "eps": 0.006}, {"method": "gtr", "k": 6}]
+    plain = [rewire(graph, weight="weight", **options).added for options in runs]
+    monkeypatch.setattr(exact_digl, "DENSE_NODES", 0)
+    monkeypatch.setattr(resistance, "DENSE_NODES", 0)
+    assert [rewire(graph, weight="weight", **options).added for options in runs] == plain
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_gtr_makes_the_largest_drop_in_total_resistance(seed, monkeypatch):
+    monkeypatch.setattr("fosr_cli.methods.gtr.exact.ENTRIES_PER_CALL", (1, 10**9)[seed % 2])
+    graph = with_weights(random_graph(seed, 12, connected=True), seed)
+    a = oracles.adjacency(graph, "weight")
+    for pair in rewire(graph, 5, "gtr", weight="weight", new_weight=2.0).added:
+        after = {other: oracles.total_resistance(oracles.plus_edge(a, *other, 2.0)) for other in oracles.non_edges(a)}
+        assert after[pair] == pytest.approx(min(after.values()))
+        a = oracles.plus_edge(a, *pair, 2.0)

@@ -89,8 +89,7 @@ def test_following_edges_never_keeps_an_eigenvector_that_is_no_longer_lowest(see
     free = np.argwhere(np.triu(graph.dense_adjacency() == 0, 1))
     added = np.random.default_rng(seed).permutation(free)[:4]
     expected = [six_digits(graph.with_edges(added[:count])) for count in range(5)]
-    for ceiling in (0.0, 1e-6):
-        assert [pair.gap for pair in follow(graph, added, ceiling)] == expected
+    assert [pair.gap for pair in follow(graph, added)] == expected
 
 
 def test_a_long_thin_graph_takes_few_preconditioned_solves(solves):

@@ -20,7 +20,7 @@ COMMANDS = {
     "rewire": "Add edges that widen a graph's bottlenecks.",
     "gap": "Show the spectral gap, Cheeger bounds and bottleneck.",
     "measure": "Show resistance, distances and homophily, side by side.",
-    "curvature": "Show the balanced Forman curvature of the edges.",
+    "curvature": "Show the Forman or Ollivier curvature of the edges.",
     "compare": "Run the methods side by side, and measure each result.",
     "smoothing": "Show how rewiring speeds up oversmoothing.",
     "generate": "Make a bottleneck graph to experiment on.",

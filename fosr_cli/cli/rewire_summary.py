@@ -56,7 +56,7 @@ class Summary:
 
 def _marking(result: Result) -> str:
     relation = result.values.relation
-    if relation is None:
+    if relation is None or result.run.settings.method.budget == "remove":
         return ""
     highest = relation.value + int(result.run.edit.relations.max(initial=1)) - 1
     values = f"{relation.value} to {highest}" if highest > relation.value else relation.value

@@ -11,9 +11,6 @@ from fosr_cli.core.graph import Graph
 from fosr_cli.spectral import eigensolver
 from fosr_cli.spectral.eigensolver import Eigenpair
 
-# A warm start this rough shows nearly every gap that is below a ceiling to be so.
-SCREENING_TOLERANCE, SCREENING_STEPS = 1e-4, 100
-
 
 class Step(NamedTuple):
     """One added edge. The last three are changes in the gap; estimates need a connected graph."""
@@ -24,15 +21,8 @@ class Step(NamedTuple):
     true_change: float
 
 
-def reaches(gap: float, target: float) -> bool:
-    return gap >= target * (1 - 1e-9)
-
-
-def follow(graph: Graph, added: Array, ceiling: float = 0.0) -> Iterator[Eigenpair | None]:
-    """Yield the eigenpair before any edge and after each, or None while the graph is disconnected.
-
-    A gap below `ceiling` may be only an upper bound, which is much cheaper to show.
-    """
+def follow(graph: Graph, added: Array) -> Iterator[Eigenpair | None]:
+    """Yield the eigenpair before any edge and after each, or None while the graph is disconnected."""
     count = _edges_to_connect(graph, added)
     yield from [None] * count
     if count > len(added):
@@ -44,17 +34,12 @@ def follow(graph: Graph, added: Array, ceiling: float = 0.0) -> Iterator[Eigenpa
         return
     from fosr_cli.spectral.davidson import Davidson
 
-    solver, clearly_below = Davidson(graph, tracking=True), ceiling * (1 - 1e-6)
+    solver = Davidson(graph, tracking=True)
     for count in range(len(added) + 1):
         if count:
             solver.add_edge(*added[count - 1])
-        if ceiling:
-            solver.solve(SCREENING_TOLERANCE, SCREENING_STEPS, clearly_below)
-        if ceiling and solver.gap < clearly_below:
-            yield Eigenpair(float(solver.gap), solver.vector)
-        else:
-            solver.settle()
-            yield eigensolver.eigenpair(solver.graph, solver.vector)
+        solver.settle()
+        yield eigensolver.eigenpair(solver.graph, solver.vector)
 
 
 def trace(graph: Graph, added: Array) -> list[Step]:
