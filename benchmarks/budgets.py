@@ -65,7 +65,7 @@ def rounds(bench: Bench) -> None:
     }
     for name, make in kinds.items():
         _against_one_by_one(name, make(20_000), 1_000, weight="weight" if make is weighted_grid else None)
-    for name in ("lastfm", "power", "squirrel"):
+    for name in ("lastfm", "power"):
         _against_one_by_one(name, bench.largest_component(name), 2_000)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.compiled import kernel
 from fosr_cli.core.graph import Graph
+from fosr_cli.core.parallel import one_blas_thread
 from fosr_cli.spectral.accuracy import TINY_GAP, TOLERANCE, tolerance_for
 from fosr_cli.spectral.lanczos import empty_basis, kernel_arrays, lanczos, lanczos_for
 
@@ -49,8 +50,9 @@ def fiedler(graph: Graph) -> Eigenpair:
         return pair
     from fosr_cli.spectral.davidson import Davidson
 
-    solver = Davidson(graph)
-    solver.settle()
+    with one_blas_thread():
+        solver = Davidson(graph)
+        solver.settle()
     return eigenpair(graph, solver.vector)
 
 
