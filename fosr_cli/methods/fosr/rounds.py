@@ -25,8 +25,8 @@ HEAD_START = 6
 MAX_EDGES_PER_ROUND = 4_096
 # Each step from the fourth to the sixth gains about 1% of the gap, for a tenth more time.
 STEPS = 6
-# The share of the last round's vectors in the next start. They hold the modes that it missed.
-WARMTH = 0.7
+# The weight of the last round's vectors beside fresh noise in the next start. They hold the modes that it missed.
+WARMTH = 1.5
 # A factor takes longer than its solves, and serves a second round if it lacks at most this share of the edges.
 STALE_SHARE = 0.06
 
