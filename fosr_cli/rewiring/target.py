@@ -36,7 +36,7 @@ def _quotients(graph: Graph, added: Array, vector: Array) -> Array:
     """Return the vector's Rayleigh quotient before any of the edges, and after each."""
     old, new = vector[graph.pairs], vector[added]
 
-    def running(at_first: float, steps: Array) -> Array:
+    def running(at_first: float | Array, steps: Array) -> Array:
         return at_first + np.append(0.0, np.cumsum(steps))
 
     energy = running(graph.pair_weights @ (old[:, 0] - old[:, 1]) ** 2, (new[:, 0] - new[:, 1]) ** 2)

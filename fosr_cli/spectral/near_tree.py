@@ -26,7 +26,7 @@ class Inverse(NamedTuple):
     parents: Array  # In that order.
     ends: Array  # The edges outside the tree.
     corrections: Array  # For each, its potentials over 1 plus its resistance, in the graph before it.
-    count: Array  # One number: how many there are.
+    used: Array  # One number: how many there are.
     basis: Array  # Scratch for `lowest_mode`.
 
 
@@ -42,8 +42,8 @@ def invert(indptr: Array, indices: Array, spare_edges: int) -> Inverse:
             if parent_of[near] < 0:
                 order[size], parents[size], parent_of[near] = near, node, node
                 size += 1
-    ends, count = np.empty((slots, 2), np.uint32), np.zeros(1, np.int64)
-    inverse = Inverse(order, parents, ends, np.empty((slots, n)), count, np.empty((MAX_STEPS + 1, n)))
+    ends, used = np.empty((slots, 2), np.uint32), np.zeros(1, np.int64)
+    inverse = Inverse(order, parents, ends, np.empty((slots, n)), used, np.empty((MAX_STEPS + 1, n)))
     for u in range(n):
         for v in indices[indptr[u] : indptr[u + 1]]:
             if u < v and parent_of[u] != v and parent_of[v] != u:
@@ -53,7 +53,7 @@ def invert(indptr: Array, indices: Array, spare_edges: int) -> Inverse:
 
 @borrowing_kernel
 def add_edge(inverse: Inverse, u: int, v: int) -> None:
-    potentials = inverse.corrections[inverse.count[0]]
+    potentials = inverse.corrections[inverse.used[0]]
     for node in range(len(potentials)):
         potentials[node] = 0.0
     potentials[u], potentials[v] = 1.0, -1.0
@@ -61,8 +61,8 @@ def add_edge(inverse: Inverse, u: int, v: int) -> None:
     scale = 1 / (1 + potentials[u] - potentials[v])
     for node in range(len(potentials)):
         potentials[node] *= scale
-    inverse.ends[inverse.count[0], 0], inverse.ends[inverse.count[0], 1] = u, v
-    inverse.count[0] += 1
+    inverse.ends[inverse.used[0], 0], inverse.ends[inverse.used[0], 1] = u, v
+    inverse.used[0] += 1
 
 
 @borrowing_kernel
@@ -73,7 +73,7 @@ def _solve(inverse: Inverse, values: Array) -> None:
         values[parents[place]] += values[order[place]]
     for place in range(1, len(order)):
         values[order[place]] += values[parents[place]]
-    for edge in range(inverse.count[0]):
+    for edge in range(inverse.used[0]):
         drop = values[ends[edge, 0]] - values[ends[edge, 1]]
         for node in range(len(values)):
             values[node] -= drop * corrections[edge, node]

@@ -5,6 +5,7 @@ volume that one edge can serve.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -208,7 +209,8 @@ def near_pairs(job: Job, modes: Modes, count: int) -> Array:
     balls = _no_balls(graph, np.ascontiguousarray(modes.vectors.T), volume)
     penalty, steps = max(1 - values[0], 0.0) / 2, 20 * len(graph.indices)
     scores, marks, nothing = modes.vectors.copy(), np.full(graph.num_nodes, -1, np.int32), np.empty((0, 2), np.int64)
-    rankings, edges = {}, []
+    rankings: dict[int, Iterator[int]] = {}
+    edges: list[tuple[int, int]] = []
     while len(edges) < count and values.min() < math.inf:
         mode = int(values.argmin())
         if mode not in rankings:
