@@ -60,3 +60,14 @@ def test_a_cached_kernel_follows_a_change_to_what_it_calls(tmp_path):
         (tmp_path / "inner.py").write_text(f"{head}SIZE = {size}\n@kernel\ndef step():\n    return SIZE")
         assert int(subprocess.check_output(script, env=environment | {"NUMBA_CACHE_DIR": str(tmp_path)})) == 2 * size
     assert list(tmp_path.rglob("*twice*.nbc"))
+
+
+def test_every_kernel_has_the_same_cache_key_in_every_process():
+    with_kernels = sorted(name for name, path in MODULES.items() if "kernel\ndef " in path.read_text())
+    script = f"""
+import importlib
+for module in map(importlib.import_module, {with_kernels}):
+    print(*(one._fingerprint for one in vars(module).values() if hasattr(one, "_dispatcher")))
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", script], cwd=ROOT) for _ in range(2))
+    assert first == second and len(first.split()) > 100

@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from fosr_cli.core import progress
@@ -55,8 +56,12 @@ class kernel:
         """A digest of all that is compiled in: the code, the kernels that it calls and the constants that it reads."""
         import hashlib
 
-        code = self.plain.__code__
-        parts: list[object] = [code.co_code, code.co_consts, code.co_names, os.environ.get("NUMBA_BOUNDSCHECK")]
+        return hashlib.sha256(repr(self._compiled_in(self.plain.__code__)).encode()).hexdigest()[:12]
+
+    def _compiled_in(self, code: CodeType) -> list[object]:
+        # A comprehension is a constant whose repr holds its address, which no other process shares.
+        constants = tuple(self._compiled_in(one) if isinstance(one, CodeType) else one for one in code.co_consts)
+        parts: list[object] = [code.co_code, constants, code.co_names, os.environ.get("NUMBA_BOUNDSCHECK")]
         for name in code.co_names:
             used = self.plain.__globals__.get(name)
             if isinstance(used, kernel):
@@ -65,7 +70,7 @@ class kernel:
                 parts.append(used)
             elif isinstance(used, type):
                 parts.append(getattr(used, "_fields", None))
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+        return parts
 
     def _load(self) -> Any:
         global _kernels_loaded
