@@ -81,9 +81,9 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
     """Return the best of up to 7 runs within about 2 seconds, leaving out any that loaded or compiled fosr."""
     times: list[float] = []
     while len(times) < 7 and sum(times) < 2:
-        loaded, started = compiled.loaded()[0], time.perf_counter()
+        loaded, started = compiled.loaded(), time.perf_counter()
         work(*arguments, **options)
-        if compiled.loaded()[0] == loaded:
+        if compiled.loaded() == loaded:
             times.append(time.perf_counter() - started)
     return min(times)
 

@@ -67,11 +67,11 @@ class AllowedPairs:
         per_node = (None if values is None else values[nodes] for values in (self.groups, self.sides, self.capacity))
         return AllowedPairs(graph, listed, self.max_hops, *per_node)
 
-    def after(self, added: Array, step: int = 1) -> "AllowedPairs":
-        """Return the limits once some edges are added, or with `step` -1 taken back."""
+    def after(self, added: Array) -> "AllowedPairs":
+        """Return the limits once some edges are added."""
         if self.capacity is None:
             return self
-        return replace(self, capacity=self.capacity - step * np.bincount(added.ravel(), minlength=len(self.capacity)))
+        return replace(self, capacity=self.capacity - np.bincount(added.ravel(), minlength=len(self.capacity)))
 
     def partners(self, node: int) -> Array:
         """Return the nodes that this one may be linked to, in no set order."""

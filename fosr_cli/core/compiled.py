@@ -7,7 +7,6 @@ release the GIL, because `parallel=True` breaks the forked workers of data loade
 
 import functools
 import os
-import sys
 import threading
 from collections.abc import Callable
 from types import CodeType
@@ -102,9 +101,9 @@ class borrowing_kernel(inlined_kernel):
     counts_references = False
 
 
-def loaded() -> tuple[int, int]:
-    """Return a value that changes whenever a kernel or a module is first loaded."""
-    return _kernels_loaded, len(sys.modules)
+def loaded() -> int:
+    """Return a value that changes whenever a kernel is first loaded."""
+    return _kernels_loaded
 
 
 @functools.cache

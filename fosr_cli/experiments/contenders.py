@@ -55,10 +55,6 @@ class Contender(NamedTuple):
         return Settings.of(self.method.name, options | self.options)
 
 
-def contender_settings(spec: str, shared: Mapping[str, Any]) -> Settings:
-    return Contender.parse(spec).settings(shared)
-
-
 def _value(parameter: Parameter, text: str) -> object:
     """Convert what can be converted. `Settings` takes the rest, such as 5%, or says what it expects."""
     if parameter.kind is bool:

@@ -2,7 +2,7 @@
 
 After many edges, many eigenvalues crowd at the bottom, each with bottlenecks of its own, and lifting the
 gap by a tenth takes an edge for each. A few rough vectors show them all at once. A round finds those,
-and adds a tenth as many edges as there are so far. No round depends on k, so the edges for k begin
+and adds up to about a tenth as many edges as there are so far. No round depends on k, so the edges for k begin
 those for k + 1.
 """
 
