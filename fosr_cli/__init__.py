@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fosr_cli.api.rewiring import rewire as rewire
     from fosr_cli.api.rewiring import rewire_many as rewire_many
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 # The modules of `api` are imported on first use, so that `fosr --help` does not wait for NumPy.
 _PUBLIC = {
     "curvatures": ("Curvature", "curvature"),

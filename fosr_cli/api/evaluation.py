@@ -136,8 +136,9 @@ def evaluate(
     learned.read_last_node = is_built_in
     draws = learned.draws(trials, seed or 0)
 
+    from fosr_cli.experiments.gnn.candidates import candidate_for
     from fosr_cli.experiments.gnn.description import caveats, description
-    from fosr_cli.experiments.gnn.evaluation import candidate_for, finished_rows
+    from fosr_cli.experiments.gnn.evaluation import finished_rows
     from fosr_cli.experiments.gnn.journal import Journal
     from fosr_cli.experiments.gnn.records import records_of
     from fosr_cli.experiments.gnn.training import Training, check_usable
@@ -145,7 +146,7 @@ def evaluate(
     training = Training.usual_for(learned, device=str(device), **sizes, **schedule)
     check_usable(learned, layers, training)
     journal = Journal(resume)
-    candidates = [candidate_for(request, tables, learned, jobs) for request in requests]
+    candidates = [candidate_for(request, tables, learned, draws, jobs) for request in requests]
     evaluation = Evaluation(
         learned.name, description(learned, training), learned.notes + caveats(learned, layers, candidates)
     )

@@ -1,5 +1,5 @@
 """Train GNNs on rewired data. With `pyg.py`, the only importer of torch.
 
-Tables become a `Task`, which owns its split, loss and metric. A `Wiring` says which edges a row of the results trains
-on, a `Batcher` turns both into tensors, `run_trial` trains one network, and `finished_rows` runs all the trials.
+Tables become a `Task`, which owns its split, loss and metric. A `Candidate` has a `Wiring`, the edges to train on, for
+each trial of a row. A `Batcher` makes tensors of both, `run_trial` trains one network, and `finished_rows` runs all.
 """

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from scipy import sparse
 
 from fosr_cli.errors import option
+from fosr_cli.experiments.gnn.candidates import Candidate
 from fosr_cli.experiments.gnn.choices import METRIC_TITLES
 from fosr_cli.experiments.gnn.layers import LAYERS
-from fosr_cli.experiments.gnn.records import Candidate
 from fosr_cli.experiments.gnn.splits import SHARES
 from fosr_cli.experiments.gnn.tasks import Task
 from fosr_cli.experiments.gnn.training import Training
@@ -31,7 +31,7 @@ def description(task: Task, training: Training) -> str:
 
 
 def caveats(task: Task, layers: Sequence[str], candidates: Sequence[Candidate]) -> list[str]:
-    idle = (own.name for own in candidates if own.k and not (own.added or len(own.wiring.edit.removed)))
+    idle = (own.name for own in candidates if own.k and not (own.added or own.removed))
     notes = [f"{name} found no edge to change, so its row repeats the one without rewiring." for name in idle]
     alike = not sparse.issparse(task.features) and (task.features == task.features[0]).all()
     if alike and not any(LAYERS[layer].counts_neighbours for layer in layers):

@@ -8,25 +8,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fosr_cli.core.arrays import Array
+from fosr_cli.experiments.gnn.candidates import Candidate
 from fosr_cli.experiments.gnn.choices import merit
 from fosr_cli.experiments.gnn.tasks import Task
 from fosr_cli.experiments.gnn.training import Trial
-from fosr_cli.experiments.gnn.wiring import Wiring
 
 Record = dict[str, Any]
 TIE_DIGITS = 12  # Means of the same scores in another order differ in their last bits.
-
-
-class Candidate(NamedTuple):
-    name: str
-    k: int | str | None
-    wiring: Wiring
-    added: int
-    gap: float
-
-    @property
-    def is_random(self) -> bool:
-        return self.name.partition(":")[0] == "random"
 
 
 class Row(NamedTuple):
@@ -84,7 +72,7 @@ def _figures(task: Task, row: Row) -> Record:
         record |= {name: row.mean(name) for name in ("accuracy", "validation_accuracy")}
     return record | {
         "added": candidate.added,
-        "removed": len(candidate.wiring.edit.removed),
+        "removed": candidate.removed,
         "gap": candidate.gap,
         "dirichlet_energy": row.mean("dirichlet_energy"),
         "epochs": row.mean("epochs"),
@@ -114,7 +102,7 @@ def _recommended(peers: Sequence[Row], metric: str) -> Row:
     """Return the row of best validation score. Test scores play no part; ties go to the smaller change."""
 
     def standing(row: Row) -> tuple[float, int]:
-        changed = row.candidate.added + len(row.candidate.wiring.edit.removed)
+        changed = row.candidate.added + row.candidate.removed
         return round(merit(metric, row.mean("validation_score")), TIE_DIGITS), -changed
 
     return max(peers, key=standing)

@@ -15,6 +15,7 @@ class Request(NamedTuple):
     name: str
     k: int | str | None = None
     settings: Settings | None = None  # None for no rewiring, and for the baselines.
+    has_own_seed: bool = False  # As in `fosr:seed=3`, which asks about that one set of edges.
 
 
 def requests_for(methods: Sequence[str], budgets: Sequence[int | str], shared: Mapping[str, Any]) -> list[Request]:
@@ -27,9 +28,8 @@ def requests_for(methods: Sequence[str], budgets: Sequence[int | str], shared: M
             contender = Contender.parse(spec)
             for k in ordered if contender.takes_k else [None]:
                 settings = contender.settings({**shared, "k": k})
-                requests.append(
-                    Request(spec, str(settings.k) if isinstance(settings.k, Share) else settings.k, settings)
-                )
+                budget = str(settings.k) if isinstance(settings.k, Share) else settings.k
+                requests.append(Request(spec, budget, settings, "seed" in contender.options))
         elif spec in BASELINES:
             requests.append(Request(spec))
         elif name in ("none", *BASELINES) and name != spec:

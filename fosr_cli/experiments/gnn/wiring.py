@@ -1,4 +1,4 @@
-"""The edges that one row of the results trains on: an edit of the input, or one of the baselines."""
+"""The edges that one trial trains on: an edit of the input, or one of the baselines."""
 
 from dataclasses import dataclass, field
 
