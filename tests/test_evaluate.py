@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
 
 from fosr_cli import DataError, FosrError, OptionError, evaluate  # noqa: E402
+from fosr_cli.api.inputs import as_tables  # noqa: E402
 from fosr_cli.experiments.gnn import evaluation  # noqa: E402
 from fosr_cli.experiments.gnn.journal import HEADER  # noqa: E402
 from fosr_cli.experiments.gnn.neighbors_match import NeighborsMatch  # noqa: E402
@@ -127,6 +129,28 @@ def test_a_list_of_data_gives_the_records_of_its_file():
     assert evaluate(load(RINGS), **options) == evaluate(RINGS, **options)
 
 
+def test_atomic_numbers_or_positions_stand_in_for_missing_features():
+    from torch_geometric.data import Data
+
+    def task(**held):
+        pair = {"edge_index": torch.tensor([[0, 1], [1, 0]]), "pos": torch.tensor([[0.0, 2], [4, 6]]), **held}
+        return task_of(as_tables([Data(y=index % 2, **pair) for index in range(10)], edge_keys=()))
+
+    assert task().features.tolist() == [[0, 2], [4, 6]] * 10
+    assert task(z=torch.tensor([8, 6])).features.toarray().tolist() == [[0, 1], [1, 0]] * 10
+    assert task(x=torch.tensor([[3.0], [5]])).features.tolist() == [[3], [5]] * 10
+
+
+def test_hetero_data_is_told_the_way_in():
+    from torch_geometric.data import HeteroData
+
+    data = HeteroData(paper={"x": torch.randn(30, 3), "y": torch.arange(30) % 3}, author={"x": torch.randn(5, 2)})
+    data["author", "paper"].edge_index = torch.stack([torch.arange(30) % 5, torch.arange(30)])
+    with pytest.raises(DataError, match="to_homogeneous"):
+        evaluate(data)
+    assert "into 3 classes for 30 nodes" in evaluate(data.to_homogeneous(), **QUICK | {"epochs": 1}).setup
+
+
 def test_molecules_use_their_own_split_embeddings_and_roc_auc(fosr):
     result = fosr("evaluate", SAMPLES / "molecules", "-m", "none", "--trials", 1, "--epochs", 1)
     words = " ".join(result.stdout.split())
@@ -151,6 +175,29 @@ def test_methods_take_options_shares_and_any_number_of_relations(scripted):
     assert [links.listed.nnz for links in calls[3][0].relations(task_of([table]))] == [360, 320, 280]
 
 
+@pytest.mark.parametrize("method", ["random", "fosr", "sdrf"])
+def test_each_trial_draws_its_own_edges_and_the_first_are_those_of_rewire(scripted, method):
+    calls, table = scripted(), NeighborsMatch(0, size=5, samples=20)
+    rows = evaluate(table, 4, [method, f"{method}:seed=7"], trials=6, seed=3, jobs=1)
+    drawn, pinned = ([wiring.edit.added.tolist() for wiring, _ in calls[start : start + 6]] for start in (6, 12))
+    assert len({str(edges) for edges in drawn}) >= 5
+    first, named = (rewire_tables([table], Settings.of(method, {"k": 4, "seed": seed}))[0] for seed in (3, 7))
+    assert drawn[0] == first.edit.added.tolist() and pinned == [named.edit.added.tolist()] * 6
+    assert rows[1]["added"] == len(drawn[0]) == 80
+
+
+def test_random_edges_seldom_beat_random_edges(monkeypatch):
+    def decided_by_the_edges(task, wiring, layer, training, draw):
+        return Trial(float(wiring.edit.added.sum()), 0, 0, 1)
+
+    monkeypatch.setattr(evaluation, "run_trial", decided_by_the_edges)
+    table = path(40, node_y=np.arange(40) % 2)
+    # A limit that never binds gives the same chances, but another way of drawing.
+    runs = [evaluate(table, 2, ["random", "random:max-per-node=9"], trials=10, seed=seed, jobs=1) for seed in range(10)]
+    beaten = [abs(one["roc_auc"] - other["roc_auc"]) > one["interval"] + other["interval"] for _, one, other in runs]
+    assert sum(beaten) <= 1
+
+
 def test_differences_are_paired_and_k_is_chosen_on_validation(scripted):
     control, steady, noisy, chance = [0.2, 0.5, 0.8], [0.3, 0.61, 0.89], [0.9, 0.1, 1.0], [0.31, 0.55, 0.9]
     calls = scripted(control + steady + noisy + chance + control, np.repeat([0.5, 0.9, 0.6, 0.5, 0.5], 3).tolist())
@@ -168,6 +215,13 @@ def test_differences_are_paired_and_k_is_chosen_on_validation(scripted):
     assert [rows[index]["difference_from_random"] for index in (0, 3, 4)] == [None] * 3
     assert "fosr at k = 1, the best rewiring on validation, beat no rewiring (+10.0 ± 2.5 points)" in rows.verdict
     assert "did not clearly differ from random edges" in rows.verdict and "nothing shows" in rows.verdict
+
+
+@pytest.mark.parametrize(("trials", "doubted"), [(2, True), (5, True), (6, False)])
+def test_a_few_trials_that_agree_exactly_are_not_taken_for_proof(scripted, trials, doubted):
+    scores = np.arange(trials) % 3 / 3
+    scripted([*scores, *(scores + 1 / 3)])
+    assert ("may be luck" in evaluate(RINGS, method="fosr", trials=trials, jobs=1).verdict) == doubted
 
 
 def test_a_lower_error_wins(scripted):
@@ -228,6 +282,13 @@ def test_a_file_cut_anywhere_loses_only_its_torn_trial(scripted, tmp_path):
         calls.clear()
         assert evaluate(table, **options) == whole == evaluate(table, **options)
         assert len(calls) == 3 - text[len(HEADER) : length].count(b"}")
+
+
+def test_a_file_of_version_1_is_reused_whole(scripted, tmp_path):
+    calls, kept = scripted(), shutil.copy(Path(__file__).with_name("rings_v1.trials"), tmp_path)
+    rows = evaluate(RINGS, 3, "random:seed=0", trials=2, epochs=5, jobs=1, resume=kept)
+    stored = [json.loads(line)["dirichlet_energy"] for line in Path(kept).read_text().splitlines()[1:]]
+    assert not calls and [row["dirichlet_energy"] for row in rows] == [np.mean(stored[:2]), np.mean(stored[2:])]
 
 
 def test_other_data_or_settings_are_never_mixed_in(scripted, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Graph
 from fosr_cli.errors import DataError, option
-from fosr_cli.tables.learning import as_targets
+from fosr_cli.tables.learning import as_targets, no_label_marker
 from fosr_cli.tables.table import Table
 
 UNLABELLED = -1
@@ -42,7 +42,6 @@ def _classes(table: Table, labels: str | None) -> Array:
         return np.full(table.num_nodes, UNLABELLED)
     rows = targets.reshape(len(targets), -1)
     missing = np.isnan(rows).any(1)
-    # Beside classes that count from 0, -1 is the custom for no label. In -1 and 1, it is a class.
-    if (rows == 0).any() and (rows > 0).any() and np.nanmin(rows) == -1:
-        missing |= (rows == -1).all(1)
+    if (marker := no_label_marker(rows)) is not None:
+        missing |= (rows == marker).all(1)
     return np.where(missing, UNLABELLED, np.unique(rows, axis=0, return_inverse=True)[1].ravel())

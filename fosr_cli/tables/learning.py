@@ -147,6 +147,17 @@ def as_targets(column: Array) -> Array:
     return np.where(gaps, np.nan, classes - 1) if gaps.any() else classes
 
 
+def no_label_marker(classes: Array) -> int | None:
+    """Return the number that stands for no label, if there is one.
+
+    That is the only negative value beside classes that count from 0, such as -1 or torch's -100. In -1 and 1, -1 is a
+    class.
+    """
+    negative = np.unique(classes[classes < 0])
+    counts_from_zero = (classes == 0).any() and (classes > 0).any()
+    return int(negative[0]) if counts_from_zero and len(negative) == 1 else None
+
+
 def find_splits(arrays: Columns, count: int) -> list[tuple[Array, ...]]:
     """Return each split's training, validation and test indices among `count` items.
 

@@ -18,10 +18,17 @@ MAX_CATEGORIES = 512
 SPARSE_DENSITY = 0.1
 
 
+def fits_a_network(values: Array) -> bool:
+    """Whether every value is finite as a 32-bit float."""
+    largest = float(np.finfo(np.float32).max)
+    return -largest <= float(values.min(initial=0)) and float(values.max(initial=0)) <= largest
+
+
 def encoded(values: Array) -> Features:
     """Return integers as categories, and anything else as it is. Columns of 0 and 1 are one-hot already."""
     if values.dtype.kind not in "iu" or not values.size or (values.min() >= 0 and values.max() <= 1):
-        return values.astype(np.float32, copy=False)
+        with np.errstate(over="ignore"):  # Edge features that overflow are refused only if a layer reads them.
+            return values.astype(np.float32, copy=False)
     mostly_zero = _is_sparse(values)
     return sparse.hstack([_one_hot(column, mostly_zero) for column in values.T], format="csr", dtype=np.float32)
 

@@ -24,18 +24,32 @@ def node_features(tables: Sequence[Table], level: str) -> Array | None:
         return features[:, skipped:] if skipped < features.shape[1] else features
 
     read = of_graph_task if level == "graph" else lambda table: table.features()
-    return _stacked(tables, [read(table) for table in tables], "node features")
+    features = _stacked(tables, [read(table) for table in tables], "node features")
+    return _stacked(tables, list(map(_stand_in, tables)), "z or pos") if features is None else features
+
+
+def _stand_in(table: Table) -> Array | None:
+    """PyTorch Geometric gives some molecules only their atomic numbers, and point clouds only their positions."""
+    columns = learning.Columns(table.node_names, table.node_column)
+    return next((learning.numeric(columns[name]) for name in ("z", "pos") if name in columns), None)
 
 
 def labels(tables: Sequence[Table], level: str | None, column: str | None) -> tuple[str, Array]:
     """Return whether graphs or nodes are labelled, and the labels as a matrix of floats with NaN for a gap."""
     level, parts = ("node", _named_labels(tables, column)) if column is not None else _usual_labels(tables, level)
     found = _stacked(tables, parts, f"{level} labels")
+    if found is None and len(getattr(tables[0], "node_types", ())) > 1:
+        raise DataError("not every type of node has labels; pass the result of HeteroData.to_homogeneous()")
     if found is None:
         missing = f"{level} labels" if level else "graph labels and no node labels"
         raise DataError(
             f"no {missing}, so the task cannot be told; they are read from y, NAME_graph_labels.txt and the like, "
             f"and {option('labels')} names any other node attribute"
+        )
+    if level == "graph" and len(found) == 1:
+        raise DataError(
+            f"one graph with a label of its own is no task; that needs many graphs, or a label for each of its "
+            f"{tables[0].num_nodes:,} nodes"
         )
     numbered = learning.as_targets(found[:, 0] if found.shape[1] == 1 else found)
     return str(level), learning.as_matrix(numbered).astype(float)

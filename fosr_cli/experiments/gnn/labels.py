@@ -41,7 +41,7 @@ def _kind(targets: Array, values: Array, metric: str | None) -> str:
             return "classification" if _is_one_hot(targets) else "multilabel"
         raise DataError(
             f"the task cannot be told from {targets.shape[1]} columns of labels that are not all 0 or 1; "
-            f"if they are quantities, pass {option('task', 'regression')}"
+            f"mark any gaps with NaN, or if they are quantities, pass {option('task', 'regression')}"
         )
     labelled = int((~np.isnan(targets)).sum())
     if metric is None and len(values) > max(FEW_CLASSES, labelled / ITEMS_A_CLASS):

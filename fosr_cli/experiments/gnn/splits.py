@@ -35,7 +35,10 @@ def _cut(items: Array, shares: tuple[int, int, int]) -> list[Array]:
 def check_split(split: Split, objective: Objective, level: str, name: str) -> None:
     for part, items in zip(PART_NAMES, split):
         if not len(items):
-            raise DataError(f"the {part} set of {name} is empty: it has no {level} with a label")
+            raise DataError(
+                f"the {part} set of {name} is empty: it has no {level} with a label; give it some, or remove the "
+                "data's splits to get random ones"
+            )
     if not objective.varies(split.train):
         raise DataError(f"every {level} in the training set of {name} has the same label")
     for part, items in zip(PART_NAMES[1:], split[1:]):

@@ -13,11 +13,12 @@ from fosr_cli.core.graph import Graph
 from fosr_cli.errors import DataError, OptionError, option
 from fosr_cli.experiments.gnn import gathering
 from fosr_cli.experiments.gnn.choices import KINDS, LEVELS
-from fosr_cli.experiments.gnn.features import Features, encoded
+from fosr_cli.experiments.gnn.features import Features, encoded, fits_a_network
 from fosr_cli.experiments.gnn.labels import choose_objective
 from fosr_cli.experiments.gnn.objectives import Classes, Objective
 from fosr_cli.experiments.gnn.splits import check_split, random_split
 from fosr_cli.tables.analysed import graph_of
+from fosr_cli.tables.learning import no_label_marker
 from fosr_cli.tables.table import Split, Table
 
 DEFAULT_TRIALS = 20
@@ -88,16 +89,18 @@ def task_of(
             targets[np.setdiff1d(np.arange(len(targets)), in_splits)] = np.nan
         ranked = level == "node" or bool(splits)
         objective = choose_objective(targets, kind, metric, ranked)
-        if level == "node" and isinstance(objective, Classes) and _marks_gaps_with_minus_one(targets):
-            notes.append(f"The label -1 was taken for no label, at {int((targets == -1).sum()):,} of the nodes.")
-            objective = choose_objective(np.where(targets == -1, np.nan, targets), kind, metric, ranked)
+        marker = no_label_marker(targets) if isinstance(objective, Classes) else None
+        if marker is not None and (level, marker) != ("graph", -1):  # Graphs are often classed as -1, 0 and 1.
+            gaps = targets == marker
+            notes.append(f"The label {marker} was taken for no label, at {int(gaps.sum()):,} of the {level}s.")
+            objective = choose_objective(np.where(gaps, np.nan, targets), kind, metric, ranked)
         features = gathering.node_features(tables, level)
         if features is not None and labels is not None:
             features = _without_labels(features, targets, objective)
         if features is None or not features.size:
             features = np.ones((graph.num_nodes, 1))
-        if not np.isfinite(features).all():
-            raise DataError("the node features hold NaN or infinity")
+        if not fits_a_network(features):
+            raise DataError("the node features hold NaN or infinity, or a value too large for 32 bits")
         edge_features, relations = gathering.edge_features(tables, graph), gathering.relations(tables, graph)
     labelled = objective.labelled
     splits = [Split(*(items[labelled[items]] for items in split)) for split in splits]
@@ -110,11 +113,6 @@ def _naming(name: str) -> Iterator[None]:
         yield
     except DataError as error:
         raise DataError(str(error) if str(error).startswith(f"{name}:") else f"{name}: {error}") from None
-
-
-def _marks_gaps_with_minus_one(targets: Array) -> bool:
-    """Beside classes that count from 0, -1 is the custom for no label. In -1 and 1, it is a class."""
-    return bool(np.nanmin(targets) == -1 and (targets == 0).any() and (targets > 0).any())
 
 
 def _without_labels(features: Array, targets: Array, objective: Objective) -> Array:

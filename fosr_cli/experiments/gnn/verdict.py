@@ -9,6 +9,8 @@ from fosr_cli.experiments.gnn.choices import BASELINES, ERROR_METRICS, METRIC_TI
 Record = Mapping[str, Any]
 # How a row did, to be followed by what it was set against.
 WON, LOST, LEVEL = "beat", "did worse than", "did not clearly differ from"
+FEWEST_ALIKE = 6  # Fewer differences than this all have one sign by chance more than once in twenty.
+ROUNDING = 1e-9
 
 
 def verdicts(records: Sequence[Record]) -> list[str]:
@@ -42,7 +44,17 @@ def _sentences(records: Sequence[Record]) -> list[str]:
         if names := [record["method"] for record in baselines if _outcome_against_none(record) == outcome]:
             listed = f"{', '.join(names[:-1])} and {names[-1]} baselines" if len(names) > 1 else f"{names[0]} baseline"
             sentences.append(f"{'The' if sentences else 'the'} {listed} {outcome} no rewiring.")
+    if chosen["trials"] < FEWEST_ALIKE and any(map(_never_varied, records)):
+        sentences.append(
+            f"A difference that is the same in only {chosen['trials']} trials may be luck; raise {option('trials')}."
+        )
     return [*sentences, recommendation]
+
+
+def _never_varied(record: Record) -> bool:
+    """A small test set has few possible scores, so a few trials can agree by chance, and leave no interval."""
+    keys = ("difference", "difference_from_random")
+    return any(record[key] and record[f"{key}_interval"] < ROUNDING * abs(record[key]) for key in keys)
 
 
 def _outcome_against_none(record: Record) -> str:
