@@ -18,6 +18,8 @@ from fosr_cli.core.graph import Edit, Graph
 
 @pytest.mark.parametrize("name", fosr_cli._PUBLIC)
 def test_the_docstring_examples(name):
+    if name == "evaluation":
+        pytest.importorskip("torch_geometric")
     outcome = doctest.testmod(importlib.import_module(f"fosr_cli.api.{name}"))
     assert not outcome.failed
 

@@ -70,9 +70,9 @@ def test_a_closed_pipe_is_silent(arguments):
     ("closed", "arguments", "status", "said"),
     [
         (0, ["gap", "-"], 1, "Error: <stdin>: cannot be read (Bad file descriptor)\n"),
-        (1, ["gap", KARATE], 1, "Error: standard output: Bad file descriptor\n"),
+        (1, ["gap", KARATE], 1, "Error: standard output: cannot be written (Bad file descriptor)\n"),
         (1, ["rewire", KARATE], 1, "Error: standard output: cannot be written (Bad file descriptor)\n"),
-        (1, ["--help"], 1, "Error: standard output: Bad file descriptor\n"),
+        (1, ["--help"], 1, "Error: standard output: cannot be written (Bad file descriptor)\n"),
         (1, ["rewire", KARATE, "-q", "-o", "out.graphml"], 0, ""),
         (2, ["rewire", KARATE, "-o", "out.graphml"], 0, ""),
         (2, ["gap", "nowhere.txt"], 1, ""),

@@ -79,7 +79,8 @@ def _failures_as_statuses() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise click.exceptions.Exit(141) from None
-        _fail(f"{error.filename or 'standard output'}: {error.strerror or error}", 1)
+        cause = error.strerror or error
+        _fail(f"{error.filename}: {cause}" if error.filename else f"standard output: cannot be written ({cause})", 1)
 
 
 def _fail(message: str, status: int) -> NoReturn:
