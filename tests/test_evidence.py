@@ -12,9 +12,11 @@ import zipfile
 from pathlib import Path
 
 import made_tables
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import Delaunay
 
 from fosr_cli import DataError, OptionError, diagnose, read
 from fosr_cli.core import limits
@@ -30,6 +32,7 @@ EXPECTED = {
     for name, expected in json.loads((folder / "expected.json").read_text()).items()
 }
 FILMS = [(user, film) for user in range(1, 9) for film in range(1, 13) if (user * film + user) % 5 < 2 or film == 12]
+SCATTERED = [(node * 337 % 900, (node * 491 + 5) % 900) for node in range(1, 900)]
 NAMES = ["ash", "birch", "cedar", "elm", "fir", "gum", "hazel", "ivy"]
 
 
@@ -142,6 +145,16 @@ def test_a_refusal_names_the_cause(name, cause, settled_by):
         ([(node, node + 1, 1) for node in range(9)] + [(0, 5, 1), (1, 5, 1)], " ", "10 11 1\n", "counts of nodes"),
         (FILMS, ",", "1,2\n,3\n", "the source is missing"),
         ([(1, *edge) for edge in FILMS], ",", "km,from,to\n#DIV/0!,1,2\n", "a comment or an edge"),
+        ([*FILMS, *((film, user) for user, film in FILMS), (0, 1), (1, 0)], ",", "0,1\n", "both ways"),
+        ([*SCATTERED, *(edge[::-1] for edge in SCATTERED)], "\t", "0\t1\n", "both ways"),
+        (SCATTERED, ",", "0,1\n", "in no order"),
+        ([(f"{node:02}", (3 * node + 1) % 40) for node in range(40)], ",", "from,to\n", "leading zeros"),
+        ([(x, y, x + 1, y) for x in range(4) for y in range(4)], ",", "x1,y1,x2,y2\n", "coordinates"),
+        ([(x, y, x, y + 1) for x in range(4) for y in range(4)], ",", "lon_a,lat_a,lon_b,lat_b\n", "coordinates"),
+        (Delaunay(np.random.default_rng(0).random((40, 2))).simplices, " ", "", "triangles of a mesh"),
+        (Delaunay(np.random.default_rng(0).random((5000, 2))).simplices, ",", "a,b,c\n", "triangles of a mesh"),
+        ([[line] for line in nx.generate_multiline_adjlist(nx.cycle_graph(9))], " ", "", "multiline"),
+        ([[line] for line in nx.generate_multiline_adjlist(nx.karate_club_graph())], " ", "", "multiline"),
         (FILMS, ",", "customer_id,Product ID\n", "--bipartite"),
         (FILMS, ",", ":START_ID(Pupil),:END_ID(Lesson)\n", "--bipartite"),
         ([(user, film) for user in range(7) for film in range(12) if (user + film) % 4], " ", "", "--bipartite"),
@@ -172,6 +185,10 @@ def test_other_kinds_of_table_are_named(edges_in, rows, delimiter, top, cause):
         ([("1", "1.0"), ("1", "1.1"), ("1.1", "2")], lambda row: [], " ", ""),
         ([("root", 1), ("root", 2), (1, 3), (1, 4), (2, 5), (2, 6), (3, 7)], lambda row: [], " ", ""),
         ([(1, 1), *((child, child // 2) for child in range(2, 30))], lambda row: [], ",", "employee,manager\n"),
+        ([(0, 1), *sorted(SCATTERED)], lambda row: [], ",", ""),
+        ([(0, 1), *((node, node % 30 + 1) for node in range(1, 31))], lambda row: [], ",", ""),
+        ([(node, node + 1) for node in range(30)], lambda row: [row + 2], " ", ""),
+        ([(f"{node:03}", f"{node + 1:03}") for node in range(30)], lambda row: [], ",", ""),
         (FILMS[:9], lambda row: [], ",", "user,friend\n"),
     ],
 )

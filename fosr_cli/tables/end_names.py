@@ -32,6 +32,7 @@ _ATTRIBUTES = re.compile(
     "weights?|label|type|kind|class|category|relation|score|rating|count|value|length|distance|cost|capacity|"
     "degree|age|size|colou?r|lat|latitude|lon|lng|longitude|port|community|cluster|partition"
 )
+_AXES = (("x", "y"), ("lat", "lon"), ("lat", "lng"), ("latitude", "longitude"))
 # The kinds of thing that two-sided tables link. The words of one item may name the same things.
 _KINDS = (
     "u user customer client buyer member person student author actor director employee patient player reviewer",
@@ -69,6 +70,16 @@ def is_time_name(name: str) -> bool:
 
 def is_attribute_name(name: str) -> bool:
     return is_time_name(name) or bool(_ATTRIBUTES.fullmatch(plain(name)))
+
+
+def are_coordinate_names(names: Sequence[str]) -> bool:
+    """Whether the first four names are two points, as in `x1,y1,x2,y2` or `from_lon,from_lat,to_lon,to_lat`."""
+    words = list(map(plain, names[:4]))
+
+    def is_point(one: str, other: str) -> bool:
+        return any(a in one and one.replace(a, b, 1) == other for axes in _AXES for a, b in (axes, axes[::-1]))
+
+    return len(words) == 4 and is_point(*words[:2]) and is_point(*words[2:])
 
 
 def known_endpoints(header: Sequence[str]) -> tuple[int, int] | None:

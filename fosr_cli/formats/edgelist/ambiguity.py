@@ -7,6 +7,7 @@ import numpy as np
 from fosr_cli.errors import DataError, option
 from fosr_cli.formats.edgelist.cells import Cells
 from fosr_cli.formats.edgelist.evidence import FEWEST_ROWS, Pair, weigh_ends
+from fosr_cli.formats.edgelist.numbering_row import refuse_numbering_row
 from fosr_cli.formats.edgelist.parsed import ParsedEdgeList
 from fosr_cli.formats.edgelist.values import is_number
 from fosr_cli.formats.source import ReadOptions
@@ -28,10 +29,14 @@ def refuse_ambiguity(table: ParsedEdgeList, options: ReadOptions) -> None:
             f"{sign}, so the ends seem to be two id spaces, in which one id names two nodes; "
             f"pass {option('bipartite', True)}, or {option('bipartite', False)} if it names one"
         )
+    if options.header is None and table.layout.header is None:
+        refuse_numbering_row(table)
     if table.layout.header is None and table.width > 2 and table.dicts is None:
         _check_uneven_rows(table)
     if options.columns is None:
         _check_strays(table)
+        if table.sides is None:
+            _check_padding(table)
         if own.left == own.rows >= FEWEST_ROWS:
             _check_neighbour_lists(table)
     weigh_ends(table, own)
@@ -126,6 +131,21 @@ def _check_neighbour_lists(table: ParsedEdgeList) -> None:
             "each row seems to hold a node and several targets, as in an adjacency list; write one edge a row, "
             f"or pass {option('columns', (source + 1, target + 1))} if these are the ends"
         )
+
+
+def _check_padding(table: ParsedEdgeList) -> None:
+    """Refuse numbers that have leading zeros in one end column alone, so that each node would be two."""
+    columns = [set(table.top_texts(end, SAMPLE_ROWS)) for end in table.layout.ends]
+    for padded, bare in (columns, columns[::-1]):
+        if len(set(map(len, padded))) > 1:
+            continue
+        twins = sorted(text for text in padded - bare if text.isdecimal() and text.lstrip("0") in bare)
+        if len(twins) >= FEWEST_ROWS and not any(text[:1] == "0" and text != "0" for text in bare):
+            raise DataError(
+                f"one end column has leading zeros and the other has none, as in {twins[0]!r} and "
+                f"{twins[0].lstrip('0')!r}; spell each node one way, or if those are two nodes name the ends with "
+                f"{option('columns')}"
+            )
 
 
 def _check_strays(table: ParsedEdgeList) -> None:

@@ -15,7 +15,14 @@ from fosr_cli.errors import DataError, option
 from fosr_cli.formats.edgelist.parsed import ParsedEdgeList
 from fosr_cli.formats.edgelist.values import is_number, whole_number
 from fosr_cli.formats.source import DELIMITERS
-from fosr_cli.tables.end_names import is_attribute_name, is_counter_name, is_time_name, named_ends, plain
+from fosr_cli.tables.end_names import (
+    are_coordinate_names,
+    is_attribute_name,
+    is_counter_name,
+    is_time_name,
+    named_ends,
+    plain,
+)
 
 SAMPLE_ROWS = 50_000
 SAMPLE_COLUMNS = 8
@@ -198,6 +205,8 @@ def _no_ids(table: ParsedEdgeList, own: Pair) -> str | None:
     names = table.names[first], table.names[second]
     if table.layout.header and table.width > 2 and (is_time_name(names[0]) or _counts_rows(names[0], own)):
         return f"column {first + 1}, {names[0]!r}, numbers or dates the rows"
+    if table.layout.header and table.width > 2 and are_coordinate_names(table.layout.header[first:]):
+        return f"{names[0]!r} and {names[1]!r} are the coordinates of one point"
     describes = is_attribute_name(names[1]) or plain(names[1]) in ("name", "title", "x")
     if table.layout.header and describes and own.left == own.rows and not is_attribute_name(names[0]):
         return f"each row has its own {names[0]!r} and a {names[1]!r}, so this looks like a table of nodes"

@@ -1,5 +1,8 @@
 """Tables that look like an edge list and hold a graph in another way. Each test sees only the rows at the top."""
 
+from collections import Counter
+from itertools import combinations
+
 import numpy as np
 
 from fosr_cli.errors import DataError, option
@@ -9,6 +12,7 @@ from fosr_cli.formats.edgelist.values import is_number
 SAMPLE_ROWS = 50
 SAMPLE_COLUMNS = 200
 FEW_COLUMNS = 8
+FEWEST_FACES, SAMPLE_FACES = 8, 1_000
 
 
 def top_rows(cells: Cells, first: int = 0) -> list[list[str]]:
@@ -33,6 +37,33 @@ def _cut_id(row: list[str]) -> str | None:
         if sum(opened) == 0 and max(opened[:2], default=0) > 0:
             return row[0] if opened[0] > 0 else row[1]
     return None
+
+
+def refuse_multiline_adjacency(cells: Cells) -> None:
+    """NetworkX's has a row with a node and its degree, and then a row for each neighbour, with a dict."""
+    if any(len(row) > 1 and row[1].startswith(("{}", "{'")) for row in top_rows(cells)):
+        raise DataError(
+            "a dict stands where a target should, as in NetworkX's multiline adjacency list; write one edge a row"
+        )
+
+
+def refuse_faces(cells: Cells, first: int) -> None:
+    """Refuse the triangles of a mesh. No side lies in more than two of them, and most lie in two."""
+
+    def is_face(row: list[str]) -> bool:
+        return len(set(row)) == len(row) == 3 and all(map(str.isdecimal, row))
+
+    if len(cells) - first < FEWEST_FACES or not all(map(is_face, top_rows(cells, first))):
+        return
+    faces = [cells.row(row) for row in range(first, len(cells))[:SAMPLE_FACES]]
+    sides = Counter(side for face in faces for side in combinations(sorted(face), 2))
+    # Edges that are listed both ways share a side too, but with the same third number, their weight.
+    are_distinct = len(set(map(frozenset, faces))) == len(faces)
+    if are_distinct and all(map(is_face, faces)) and max(sides.values()) == 2 and len(sides) < 2 * len(faces):
+        raise DataError(
+            "the rows look like the triangles of a mesh; write one edge a row, "
+            f"or pass {option('columns', (1, 2))} if the third column is an attribute"
+        )
 
 
 def refuse_metis(cells: Cells) -> None:

@@ -73,6 +73,8 @@ class ParsedEdgeList(Document):
 
     def _find_layout(self, source: Source) -> None:
         cells, options = self.cells, source.options
+        if options.columns is None:
+            lookalikes.refuse_multiline_adjacency(cells)
         if not self.delimiter_settled:
             lookalikes.refuse_brackets(cells)
         if options.columns is None:
@@ -84,6 +86,7 @@ class ParsedEdgeList(Document):
         self.dicts = self._find_dicts()
         if not layout.named_ends:
             lookalikes.refuse_matrix(cells, layout.first)
+            lookalikes.refuse_faces(cells, layout.first)
 
     def _find_ends(self, bipartite: bool) -> None:
         cells = self.cells
