@@ -10,9 +10,10 @@ from oracles import SAMPLES
 from fosr_cli import __version__
 from fosr_cli.cli import options
 from fosr_cli.cli.main import fosr as group
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.formats import FORMATS
 from fosr_cli.methods import METHODS
-from fosr_cli.methods.base import Method, Parameter
+from fosr_cli.methods.base import Method
 from fosr_cli.rewiring.settings import Settings
 
 KARATE, DUMBBELL = SAMPLES / "karate.graphml", SAMPLES / "dumbbell.txt"

@@ -12,7 +12,7 @@ from oracles import ROOT
 import fosr_cli
 from fosr_cli.api.keywords import RewireOptions
 from fosr_cli.methods import METHODS
-from fosr_cli.rewiring.settings import SHARED
+from fosr_cli.rewiring.shared_options import SHARED
 
 LAYERS = ["errors", "core", "tables", "spectral", "formats", "measures", "methods", "rewiring", "experiments"]
 LAYERS += ["api", "pyg", "cli"]

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from fosr_cli.api.inputs import as_table
 from fosr_cli.core.parallel import cores
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import OptionError, option
 from fosr_cli.measures.curvature import KINDS, Curvature, Overview
 from fosr_cli.measures.forman import edge_table
 from fosr_cli.measures.ollivier import ollivier_curvatures
-from fosr_cli.methods.base import Parameter
-from fosr_cli.rewiring.settings import check_shared
+from fosr_cli.rewiring.shared_options import check_shared
 from fosr_cli.tables.analysed import graph_of
 
 __all__ = ["Curvature", "Overview", "check_kind", "curvature"]

@@ -12,7 +12,7 @@ from fosr_cli.core.arrays import Array
 from fosr_cli.core.components import Components
 from fosr_cli.core.parallel import map_chunks
 from fosr_cli.measures.diagnosis import Diagnosis, Gaps, diagnose_each, member_gaps
-from fosr_cli.rewiring.settings import check_shared
+from fosr_cli.rewiring.shared_options import check_shared
 from fosr_cli.tables.adapters import members_of
 from fosr_cli.tables.analysed import graph_of, member_names, naming_the_culprit
 from fosr_cli.tables.table import Table

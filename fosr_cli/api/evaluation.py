@@ -7,12 +7,13 @@ from os import PathLike
 from typing import Any
 
 from fosr_cli.api.inputs import as_tables
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import DataError, FosrError, OptionError, missing_extra, option
 from fosr_cli.experiments.gnn import choices
 from fosr_cli.experiments.gnn.requests import requests_for
 from fosr_cli.experiments.gnn.verdict import verdicts
-from fosr_cli.methods.base import Parameter
-from fosr_cli.rewiring.settings import DEFAULT_EDGES, check_shared
+from fosr_cli.rewiring.settings import DEFAULT_EDGES
+from fosr_cli.rewiring.shared_options import check_shared
 
 _COUNTS = ("trials", "depth", "width", "epochs", "patience", "batch_size")
 _OPTIONS = {

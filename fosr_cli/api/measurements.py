@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from fosr_cli.api.diagnostics import tables_to_examine
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.measures.homophily import node_classes
 from fosr_cli.measures.survey import survey
-from fosr_cli.methods.base import Parameter
-from fosr_cli.rewiring.settings import check_shared
+from fosr_cli.rewiring.shared_options import check_shared
 from fosr_cli.tables.analysed import graph_of, member_names, naming_the_culprit
 
 _LABELS = Parameter("labels", str, expected="the name of a node attribute")

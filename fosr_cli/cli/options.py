@@ -13,8 +13,8 @@ from fosr_cli.errors import FosrError, OptionError, flag, missing_extra
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from fosr_cli.core.parameter import Parameter
     from fosr_cli.formats.staging import Staging
-    from fosr_cli.methods.base import Parameter
     from fosr_cli.tables.table import Table
 
 Decorator = Callable[[Any], Any]

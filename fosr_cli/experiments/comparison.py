@@ -21,7 +21,8 @@ from fosr_cli.rewiring.budget import Share
 from fosr_cli.rewiring.pipeline import prepare
 from fosr_cli.rewiring.plan import budgets_of, default_scope, plan_job
 from fosr_cli.rewiring.restrictions import allowed_pairs
-from fosr_cli.rewiring.settings import RESTRICTIONS, SHARED, Settings
+from fosr_cli.rewiring.settings import RESTRICTIONS, Settings
+from fosr_cli.rewiring.shared_options import SHARED
 from fosr_cli.tables.table import Table
 
 INPUT = "none"

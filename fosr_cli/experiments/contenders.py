@@ -7,10 +7,12 @@ An option that is only on or off may stand alone, as in `digl:replace`.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import OptionError, option
 from fosr_cli.methods import METHODS
-from fosr_cli.methods.base import Method, Parameter
-from fosr_cli.rewiring.settings import SHARED, Settings
+from fosr_cli.methods.base import Method
+from fosr_cli.rewiring.settings import Settings
+from fosr_cli.rewiring.shared_options import SHARED
 
 # Names for a method with some options set. This one is the FoSR paper's Algorithm 1.
 VARIANTS = {"fosr-power": ("fosr", {"update": "power"})}

@@ -8,9 +8,9 @@ import networkx as nx
 import numpy as np
 
 from fosr_cli.core import limits
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import OptionError, option
 from fosr_cli.formats.document import Document
-from fosr_cli.methods.base import Parameter
 
 # NetworkX needs several hundred bytes for each.
 MAX_NODES_AND_EDGES = 20_000_000

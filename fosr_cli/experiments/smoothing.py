@@ -8,8 +8,8 @@ import numpy as np
 
 from fosr_cli.core.arrays import Array
 from fosr_cli.core.graph import Edit, Graph
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.measures.smoothing import dirichlet_energies, smoothing_rates
-from fosr_cli.methods.base import Parameter
 from fosr_cli.rewiring.pipeline import rewire_tables
 from fosr_cli.rewiring.settings import Settings
 from fosr_cli.tables.table import Table

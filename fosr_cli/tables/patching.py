@@ -42,7 +42,7 @@ class NewValues:
 
     relation: Relation | None = None
     weights: tuple[str, Array] | None = None  # The weight column, and each member's value.
-    rules: dict[str, "Rule"] = field(default_factory=dict)  # For the columns that are not left blank.
+    rules: dict[str, "FillRule"] = field(default_factory=dict)  # For the columns that are not left blank.
     table: Table | None = None
     unused_integer: Callable[[str], Array | None] | None = None  # As in `Patch`.
 
@@ -58,7 +58,7 @@ class NewValues:
 
 
 @dataclass(eq=False)
-class Rule:
+class FillRule:
     """How one column gets its values. This one repeats a row."""
 
     description: str
@@ -68,22 +68,22 @@ class Rule:
         return np.broadcast_to(self.value, (len(new), *self.value.shape))
 
 
-class _ByMember(Rule):
+class _ByMember(FillRule):
     def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
         return self.value[table.member_of(new[:, 0])]
 
 
-class _CountingOn(Rule):
+class _CountingOn(FillRule):
     def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
         return narrowed(int(self.value) + np.arange(len(new)), self.value.dtype)
 
 
-class _AsRelation(Rule):
+class _AsRelation(FillRule):
     def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
         return relations
 
 
-class _Computed(Rule):
+class _Computed(FillRule):
     def values(self, table: Table, name: str, new: Array, relations: Array) -> Array:
         if not len(new):
             return table.edge_column(name)[:0]
@@ -127,7 +127,7 @@ def _follow_fill(table: Table, options: ValueOptions, chosen: NewValues) -> None
             raise OptionError(f"{option('fill')} names the column {name} twice")
         if not callable(value):
             row = fitted(table, name, value)
-            chosen.rules[name] = Rule(shown(row), row)
+            chosen.rules[name] = FillRule(shown(row), row)
         elif table.takes_fill_functions:
             chosen.rules[name] = _Computed("computed", value)
         else:
@@ -143,7 +143,7 @@ def _choose_weights(table: Table, options: ValueOptions, chosen: NewValues) -> N
     if name is not None and weights is not None:
         description = "the median" if options.new_weight is None else f"{options.new_weight:g}"
         rule = chosen.rules.setdefault(name, _ByMember(description, weights))
-        if type(rule) is Rule and options.weight is not None:
+        if type(rule) is FillRule and options.weight is not None:
             weights = np.full(len(weights), numbers(rule.value[None])[0])
             if not 0 < weights[0] < np.inf:
                 raise OptionError(f"{option('fill')} must give the weight {name} a finite, positive number")
@@ -178,7 +178,7 @@ def _choose_integers(table: Table, chosen: NewValues, unused: UnusedIntegers) ->
                 f"pass {fill_hint(name)}, or use rewire_dataset"
             )
         else:
-            chosen.rules[name] = Rule(f"{shown(row)}, the largest plus one", row)
+            chosen.rules[name] = FillRule(f"{shown(row)}, the largest plus one", row)
 
 
 def make_patch(table: Table, edit: Edit, values: NewValues, graph: Graph | None = None) -> Patch:

@@ -8,7 +8,8 @@ from fosr_cli.errors import OptionError, option
 from fosr_cli.experiments.contenders import CONTENDERS, Contender
 from fosr_cli.experiments.gnn.choices import BASELINES
 from fosr_cli.rewiring.budget import Share
-from fosr_cli.rewiring.settings import Settings, check_shared
+from fosr_cli.rewiring.settings import Settings
+from fosr_cli.rewiring.shared_options import check_shared
 
 
 class Request(NamedTuple):

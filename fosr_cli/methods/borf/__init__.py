@@ -5,7 +5,8 @@ import numpy as np
 from fosr_cli.core import limits, progress
 from fosr_cli.core.arrays import NO_PAIRS, Array, locate, pair_keys, unpack
 from fosr_cli.core.graph import Edit, Graph
-from fosr_cli.methods.base import Job, Method, Parameter
+from fosr_cli.core.parameter import Parameter
+from fosr_cli.methods.base import Job, Method
 from fosr_cli.methods.borf.batch import additions, removals
 from fosr_cli.methods.borf.bounds import Bounds
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from fosr_cli.core.arrays import locate, pair_keys, run_starts, unpack
 from fosr_cli.core.graph import Column, Edit, Graph
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import OptionError, option
-from fosr_cli.methods.base import Job, Method, Parameter, member_by_member
+from fosr_cli.methods.base import Job, Method, member_by_member
 from fosr_cli.methods.digl import approximate, exact
 from fosr_cli.methods.digl.request import Request, check_count, rounded
 

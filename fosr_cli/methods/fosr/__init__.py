@@ -1,7 +1,8 @@
 """FoSR (Karhadkar, Banerjee and Montúfar, ICLR 2023): add the edge of best first-order gain in the gap."""
 
 from fosr_cli.core.graph import Edit
-from fosr_cli.methods.base import Job, Method, Parameter
+from fosr_cli.core.parameter import Parameter
+from fosr_cli.methods.base import Job, Method
 from fosr_cli.methods.fosr.greedy import Rule, add_greedily
 from fosr_cli.methods.fosr.power import add_by_power_steps
 

@@ -8,8 +8,9 @@ from fosr_cli.core import progress
 from fosr_cli.core.arrays import Array, run_starts
 from fosr_cli.core.graph import Edit, Graph
 from fosr_cli.core.parallel import spread
+from fosr_cli.core.parameter import Parameter
 from fosr_cli.errors import DataError, option
-from fosr_cli.methods.base import Job, Method, Parameter
+from fosr_cli.methods.base import Job, Method
 from fosr_cli.methods.laser.orbits import LANES, MODULUS, WALK_STEPS, Scratch, forecast, link_nodes, unpack_links
 from fosr_cli.spectral.eigensolver import noise
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fosr_cli.core import progress
 from fosr_cli.core.graph import Edit
-from fosr_cli.methods.base import Job, Method, Parameter
+from fosr_cli.core.parameter import Parameter
+from fosr_cli.methods.base import Job, Method
 from fosr_cli.methods.sdrf.flow import Flow
 from fosr_cli.spectral.eigensolver import noise
 
