@@ -224,6 +224,15 @@ def test_a_few_trials_that_agree_exactly_are_not_taken_for_proof(scripted, trial
     assert ("may be luck" in evaluate(RINGS, method="fosr", trials=trials, jobs=1).verdict) == doubted
 
 
+def test_beating_random_edges_at_their_worse_k_is_put_in_proportion(scripted):
+    noise = np.array([0, 0.01, -0.01])
+    none, fosr_1, fosr_2, random_1, random_2 = (mean + mean * noise for mean in (0.5, 0.6, 0.7, 0.8, 0.4))
+    scripted([*none, *fosr_1, *fosr_2, *random_1, *random_2])
+    verdict = evaluate(RINGS, [1, 2], trials=3, jobs=1).verdict
+    assert "It beat random edges (+30.0 ± 0.7 points) at that k; at their own best, k = 1," in verdict
+    assert "they scored 80.0 to its 70.0" in verdict
+
+
 def test_a_lower_error_wins(scripted):
     scripted([2.0, 3.0, 4.0, 1.0, 2.01, 3.0, 3.0, 4.02, 5.0, 2.5, 3.5, 4.51])
     rows = evaluate(paths(20, 6, y=np.arange(20) / 3), 1, ["fosr", "random", "no-edges"], trials=3, jobs=1)

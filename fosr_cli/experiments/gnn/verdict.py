@@ -38,7 +38,7 @@ def _sentences(records: Sequence[Record]) -> list[str]:
             f"{_title(best)}{among} {_outcome_against_none(best)} no rewiring ({_amount(best, 'difference')})."
         )
         if not _is_random(best):
-            sentences.append(_against_random(best))
+            sentences.append(_against_random(best, records))
     baselines = [record for record in records if record["method"] in BASELINES]
     for outcome in (WON, LOST, LEVEL):
         if names := [record["method"] for record in baselines if _outcome_against_none(record) == outcome]:
@@ -61,13 +61,19 @@ def _outcome_against_none(record: Record) -> str:
     return _outcome(record, record["difference"], record["within_noise"])
 
 
-def _against_random(record: Record) -> str:
+def _against_random(record: Record, records: Sequence[Record]) -> str:
     if record["difference_from_random"] is None:
         return "It was not compared with random edges, which did not run with the same k."
     outcome = _outcome(record, record["difference_from_random"], record["within_noise_of_random"])
     sentence = f"It {outcome} random edges ({_amount(record, 'difference_from_random')})"
     if outcome != WON and _outcome_against_none(record) == WON:
         return f"{sentence}, so nothing shows that its choice of edges is what helped."
+    best_random = max(filter(_is_random, records), key=_validation_merit)
+    if outcome == WON and best_random["k"] != record["k"]:  # Random edges may only have had too many, or too few.
+        scores = (shown(own, own[own["metric"]]) for own in (best_random, record))
+        return (
+            f"{sentence} at that k; at their own best, k = {best_random['k']}, they scored {' to its '.join(scores)}."
+        )
     return f"{sentence}."
 
 
