@@ -43,7 +43,7 @@ SECTIONS = {
     "sketched": "resistance",
     "training": "training",
     "node_training": "training",
-    "training_parts": "training",
+    "dropout": "training",
     "molecule_accuracy": "training",
     "estimates": "paper",
     "growth": "paper",

@@ -76,23 +76,18 @@ def node_training(bench: Bench) -> None:
     _speeds(bench, NODE_EPOCHS, ("gcn", "sage", "gat", "gine"))
 
 
-def training_parts(bench: Bench) -> None:
-    """Show how much longer a trial takes with torch's own part in place of each hand-written one."""
-    replacements = {
-        "ByteDropout": lambda rate, seed: nn.Dropout(rate),
-        "as_one_parameter": lambda network: list(network.parameters()),
-    }
-    header("work", "fosr", "with torch's dropout", "with separate parameters")
+def dropout(bench: Bench) -> None:
+    """Show how much longer a trial takes with torch's own dropout in place of the hand-written one."""
+    header("work", "fosr", "with torch's dropout")
     for name, layer in (("MUTAG", "r-gcn"), ("MUTAG", "r-gin"), ("ENZYMES", "r-gcn"), ("minesweeper", "gcn")):
         task, wiring = rewired_task(bench, name)
         epochs = (GRAPH_EPOCHS | NODE_EPOCHS)[name]
         trial = task, wiring, layer, Training.usual_for(task, epochs=epochs, patience=epochs), task.draws(1, 0)[0]
         with patch.object(trainer, "SPENT_RATE", 0):
-            ours, others = timed(run_trial, *trial), []
-            for part, replacement in replacements.items():
-                with patch.object(trainer, part, replacement):
-                    others.append(timed(run_trial, *trial))
-        row(f"{name}, {layer}, {epochs} epochs", clock(ours), *(times(other / ours) for other in others))
+            ours = timed(run_trial, *trial)
+            with patch.object(trainer, "ByteDropout", lambda rate, seed: nn.Dropout(rate)):
+                theirs = timed(run_trial, *trial)
+        row(f"{name}, {layer}, {epochs} epochs", clock(ours), times(theirs / ours))
 
 
 def molecule_accuracy(bench: Bench) -> None:

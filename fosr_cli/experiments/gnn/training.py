@@ -138,7 +138,7 @@ def _fit(
 ) -> tuple[Array, int]:
     """Leave the network as it was at its best epoch. Return its validation outputs then, and the epochs run."""
     random = np.random.default_rng([seed, 1])
-    optimiser = torch.optim.Adam(as_one_parameter(network), training.learning_rate, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), training.learning_rate, fused=True)
     scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser) if training.network == "plain" else None
     validation = list(batcher.batches(split.validation, EVALUATION_BATCH))
     best, best_epoch, best_state, best_outputs = (-math.inf, 0.0), 0, {}, None
@@ -176,7 +176,7 @@ def _train_epoch(
     total = 0.0
     for batch in batches:
         if batch.num_nodes > 1:  # Batch normalisation needs two nodes.
-            optimiser.zero_grad(set_to_none=False)
+            optimiser.zero_grad()
             loss = objective.loss(network(batch)[0], batch.items)
             loss.backward()
             optimiser.step()
@@ -188,17 +188,6 @@ def _predictions(network: nn.Module, batches: Iterable[Batch]) -> list[tuple[Ten
     network.eval()
     with torch.no_grad():
         return [network(batch) for batch in batches]
-
-
-def as_one_parameter(network: nn.Module) -> list[Tensor]:
-    """Make all parameters and gradients views of one vector, which spares the optimiser a loop over them."""
-    parameters = list(network.parameters())
-    vector = nn.utils.parameters_to_vector(parameters).detach()
-    nn.utils.vector_to_parameters(vector, parameters)
-    vector.grad = torch.zeros_like(vector)
-    for parameter, gradient in zip(parameters, vector.grad.split([own.numel() for own in parameters])):
-        parameter.grad = gradient.view_as(parameter)
-    return [vector]
 
 
 def _energy(graph: Graph, hidden: Array, members: Array | None) -> float:
